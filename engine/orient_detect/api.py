@@ -1,0 +1,52 @@
+"""The Python interface."""
+
+import os
+from collections.abc import Callable, Sequence
+
+import geopandas
+
+from .model_file import open_model
+from .raster.inputs import listed_rasters
+from .runners import open_runner
+from .settings import DEFAULT_CONFIDENCE, DEFAULT_MODEL, DEFAULT_TILE, Settings
+from .survey import survey
+from .table import as_table
+
+Address = str | os.PathLike[str]
+
+
+def detect(
+    raster: Address | Sequence[Address],
+    *,
+    model: Address = DEFAULT_MODEL,
+    conf: float = DEFAULT_CONFIDENCE,
+    classes: str | Sequence[str] | None = None,
+    gsd: float | None = None,
+    bbox: Sequence[float] | None = None,
+    bands: Sequence[int] | None = None,
+    tile: int = DEFAULT_TILE,
+    device: str = "auto",
+    progress: Callable[[float], None] | None = None,
+) -> geopandas.GeoDataFrame:
+    """Find oriented objects, and return one row for each, in the raster's CRS.
+
+    Args:
+        raster: A file, a folder of them, an address that GDAL opens, or a list of these.
+        model: A starter model's name, or a model file.
+        conf: The lowest score to keep.
+        classes: The classes to keep. The default is all of the model's.
+        gsd: The ground pixel size to run at, in metres. The default is the model's.
+        bbox: ``(xmin, ymin, xmax, ymax)`` in the raster's CRS. Boxes centred in it are kept.
+        bands: The red, green and blue band, or one grey band, counted from 1.
+        tile: The side of a tile in pixels. It changes speed and memory, not the result.
+        device: ``auto``, ``cpu``, ``cuda`` or ``mps``.
+        progress: Called after each tile with the share done, from 0 to 1.
+
+    Raises:
+        OrientDetectError: With the cause and the cure, for any mistake in the input.
+    """
+    rasters = listed_rasters([raster] if isinstance(raster, str | os.PathLike) else raster)
+    settings = Settings(conf, [classes] if isinstance(classes, str) else classes, gsd, bands, tile)
+    opened = open_model(model)
+    runner = open_runner(opened, device)
+    return as_table(survey(rasters, runner, opened.card, settings, bbox=bbox, progress=progress))

@@ -1,0 +1,51 @@
+"""A model's card: what it finds, at which scale, from which data and on which terms."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from typing import Any, Self
+
+import numpy as np
+
+from .boxes import Floats, Ints
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Card:
+    name: str
+    architecture: str
+    classes: tuple[str, ...]
+    round_classes: tuple[str, ...] = ()  # these get no bearing
+    gsd_m: float | None = None  # None: the model runs at the imagery's own pixel size
+    coarsest_gsd_m: float | None = None
+    thresholds: dict[str, float] = field(default_factory=dict)  # the raw score that counts as 0.5
+    data: str = ""
+    terms: str = ""
+    parent: str | None = None
+    training: dict[str, Any] = field(default_factory=dict)
+    scores: dict[str, Any] = field(default_factory=dict)
+    format_version: int = FORMAT_VERSION
+
+    @classmethod
+    def from_dict(cls, values: dict[str, Any]) -> Self:
+        tuples: dict[str, Any] = {key: tuple(values[key]) for key in ("classes", "round_classes")}
+        return cls(**values | tuples)
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self), indent=2, ensure_ascii=False)
+
+    def calibrated(self, raw_scores: Floats, labels: Ints) -> Floats:
+        """Scores with their odds scaled so that each class's threshold lands on 0.5."""
+        return _odds_scaled(raw_scores, 1 - self._thresholds()[labels])
+
+    def lowest_raw_score(self, score: float) -> float:
+        """No raw score below this reaches `score` in any class."""
+        return float(_odds_scaled(np.array(score), self._thresholds()).min())
+
+    def _thresholds(self) -> Floats:
+        return np.array([self.thresholds.get(name, 0.5) for name in self.classes])
+
+
+def _odds_scaled(scores: Floats, factors: Floats) -> Floats:
+    return scores * factors / (scores * factors + (1 - scores) * (1 - factors))

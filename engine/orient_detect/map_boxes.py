@@ -1,0 +1,54 @@
+"""Boxes on the map, with the attributes that every output has."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from affine import Affine
+from numpy.typing import NDArray
+
+from .boxes import Detections, Floats, corners
+from .card import Card
+from .raster.ground import Ground
+from .raster.source import applied
+
+
+class MapBoxes(NamedTuple):
+    corners: Floats  # (n, 4, 2) in the raster's CRS
+    fields: dict[str, NDArray[Any]]  # NaN stands for an empty value
+
+    @classmethod
+    def joined(cls, parts: Sequence["MapBoxes"]) -> "MapBoxes":
+        fields = {key: np.concatenate([p.fields[key] for p in parts]) for key in parts[0].fields}
+        return cls(np.concatenate([part.corners for part in parts]), fields)
+
+
+def on_map(
+    found: Detections, to_map: Affine, ground: Ground | None, card: Card, source: str
+) -> MapBoxes:
+    points = applied(to_map, corners(found.boxes))
+    names = np.array(card.classes, object)[found.labels]
+    length, width, bearing = np.full((3, len(found)), np.nan)
+    if ground and len(found):
+        length, width, bearing = _measured(points, ground)
+        bearing[np.isin(card.classes, card.round_classes)[found.labels]] = np.nan
+    fields = {
+        "class": names,
+        # Rounding down keeps a stored score on the same side of a threshold as the exact one.
+        "score": np.floor(found.scores * 1e4) / 1e4,
+        "length_m": length,
+        "width_m": width,
+        "bearing": bearing,
+        "status": np.full(len(found), "detected", object),
+        "model": np.full(len(found), card.name, object),
+        "source": np.full(len(found), source, object),
+    }
+    return MapBoxes(points, fields)
+
+
+def _measured(points: Floats, ground: Ground) -> tuple[Floats, Floats, Floats]:
+    sides = np.stack([ground.vectors(points[:, 0], points[:, end]) for end in (1, 3)])
+    metres = np.linalg.norm(sides, axis=2)
+    east, north = sides[metres.argmax(axis=0), np.arange(len(points))].T
+    bearing = np.degrees(np.arctan2(east, north)).round(1)
+    return metres.max(axis=0).round(2), metres.min(axis=0).round(2), (bearing % 180).round(1)

@@ -1,0 +1,110 @@
+"""Rotated non-maximum suppression: of the boxes that claim one object, the best stays."""
+
+import numpy as np
+
+from .boxes import Bools, Detections, Floats, Ints, half_extents
+from .overlap import shared_area
+
+_SAME_CLASS_IOU = 0.3
+_OTHER_CLASS_IOU = 0.65  # above a pitch's overlap with the running track around it
+_FRAGMENT_SHARE_INSIDE = 0.7
+_FRAGMENT_WIDTH_SHARE = 0.5
+_FRAGMENT_LENGTH_SHARE = 0.7
+_SEARCH_FACTOR = 1.2  # a rival's centre lies within the longer box, grown by this much
+_STRIP_HEIGHT = 16
+_PAIRS_AT_ONCE = 8192  # keeps the overlap's temporary arrays in the processor's cache
+
+
+def suppress_duplicates(found: Detections) -> Detections:
+    """The boxes that greedy suppression keeps, best first."""
+    found = found[np.argsort(-found.scores, kind="stable")]
+    longer, shorter = close_pairs(found.boxes)
+    better, worse = np.minimum(longer, shorter), np.maximum(longer, shorter)
+    kept, undecided = np.zeros(len(found), bool), np.ones(len(found), bool)
+    # Each round keeps the boxes that have no better neighbour left. Overlap is then measured only
+    # against kept boxes, not between all of an object's many candidates.
+    while undecided.any():
+        leading = undecided.copy()
+        leading[worse] = False
+        kept |= leading
+        undecided &= ~leading
+        judged = leading[better]
+        winners, rivals = better[judged], worse[judged]
+        undecided[rivals[_same_object(found, winners, rivals)]] = False
+        still_open = undecided[better] & undecided[worse]
+        better, worse = better[still_open], worse[still_open]
+    return found[kept]
+
+
+def close_pairs(boxes: Floats) -> tuple[Ints, Ints]:
+    """Each pair, once, in which the shorter box's centre is in or close to the longer box.
+
+    Centres are sorted into horizontal strips, so the time follows the number of boxes and pairs.
+    """
+    if len(boxes) == 0:
+        return np.empty(0, np.int64), np.empty(0, np.int64)
+    reach = _SEARCH_FACTOR * half_extents(boxes)
+    x, y = (boxes[:, :2] - (boxes[:, :2] - reach).min(axis=0)).T
+    strip_length = (x + reach[:, 0]).max() + 1
+    keys = y // _STRIP_HEIGHT * strip_length + x
+    order = np.argsort(keys)
+    first_strips, last_strips = ((y + sign * reach[:, 1]) // _STRIP_HEIGHT for sign in (-1, 1))
+    owners, strips = _ranges(first_strips.astype(np.int64), last_strips.astype(np.int64) + 1)
+    middles = strips * strip_length + x[owners]
+    starts, stops = np.searchsorted(keys[order], middles + np.outer([-1, 1], reach[owners, 0]))
+    queries, places = _ranges(starts, stops)
+    longer, shorter = owners[queries], order[places]
+
+    ranks = np.argsort(np.argsort(boxes[:, 2]))
+    is_once = ranks[longer] > ranks[shorter]
+    longer, shorter = longer[is_once], shorter[is_once]
+    cos, sin = np.cos(boxes[:, 4])[longer], np.sin(boxes[:, 4])[longer]
+    across = np.abs((y[shorter] - y[longer]) * cos - (x[shorter] - x[longer]) * sin)
+    widths = boxes[:, 3]
+    is_close = across <= _SEARCH_FACTOR / 2 * np.maximum(widths[longer], widths[shorter])
+    return longer[is_close], shorter[is_close]
+
+
+def _ranges(starts: Ints, stops: Ints) -> tuple[Ints, Ints]:
+    """Every integer of every range, with the index of its range."""
+    lengths = stops - starts
+    owners = np.repeat(np.arange(len(starts)), lengths)
+    return owners, np.arange(len(owners)) + (stops - np.cumsum(lengths))[owners]
+
+
+def _same_object(found: Detections, first: Ints, second: Ints) -> Bools:
+    same = np.empty(len(first), bool)
+    for start in range(0, len(first), _PAIRS_AT_ONCE):
+        rows = slice(start, start + _PAIRS_AT_ONCE)
+        a, b = found[first[rows]], found[second[rows]]
+        shared = shared_area(a.boxes, b.boxes)
+        union = a.boxes[:, 2] * a.boxes[:, 3] + b.boxes[:, 2] * b.boxes[:, 3] - shared
+        is_part = _is_fragment(a.boxes, b.boxes, shared) | _is_fragment(b.boxes, a.boxes, shared)
+        same[rows] = np.where(
+            a.labels == b.labels,
+            (shared > _SAME_CLASS_IOU * union) | is_part,
+            shared > _OTHER_CLASS_IOU * union,
+        )
+    return same
+
+
+def _is_fragment(part: Floats, whole: Floats, shared: Floats) -> Bools:
+    """A piece of a ship is about as wide as the ship. A boat beside a pontoon is far narrower."""
+    is_inside = shared > _FRAGMENT_SHARE_INSIDE * part[:, 2] * part[:, 3]
+    return is_inside & (part[:, 3] > _FRAGMENT_WIDTH_SHARE * whole[:, 3])
+
+
+def without_fragments(found: Detections, wholes: Detections) -> Detections:
+    """`found`, less the clearly shorter pieces of a whole box of their own class."""
+    if len(wholes) == 0:
+        return found
+    both = Detections.joined([found, wholes])
+    longer, shorter = close_pairs(both.boxes)
+    is_mixed = (longer >= len(found)) & (shorter < len(found))
+    whole, part = both[longer[is_mixed]], both[shorter[is_mixed]]
+    is_fragment = (
+        (whole.labels == part.labels)
+        & (part.boxes[:, 2] < _FRAGMENT_LENGTH_SHARE * whole.boxes[:, 2])
+        & _is_fragment(part.boxes, whole.boxes, shared_area(whole.boxes, part.boxes))
+    )
+    return found[np.setdiff1d(np.arange(len(found)), shorter[is_mixed][is_fragment])]

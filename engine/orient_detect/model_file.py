@@ -1,0 +1,74 @@
+"""Find and open model files.
+
+A model is one ONNX file. Its graph takes ``pixels`` and ``threshold`` and returns the rows that
+`runners` describes. Its metadata hold the card as JSON and the torch weights as base64 safetensors.
+"""
+
+import base64
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import onnxruntime
+from onnxruntime.capi import onnxruntime_pybind11_state as ort_errors
+
+from .card import FORMAT_VERSION, Card
+from .cores import threads_per_worker
+from .errors import ModelError
+
+CARD_KEY = "orient_detect.card"
+WEIGHTS_KEY = "orient_detect.weights"
+
+_UNREADABLE = (
+    ort_errors.Fail,
+    ort_errors.InvalidArgument,
+    ort_errors.InvalidGraph,
+    ort_errors.InvalidProtobuf,
+    ort_errors.NoModel,
+    ort_errors.NotImplemented,
+)
+
+
+@dataclass(frozen=True)
+class Model:
+    card: Card
+    session: onnxruntime.InferenceSession
+
+    def weights(self) -> bytes:
+        return base64.b64decode(self.session.get_modelmeta().custom_metadata_map[WEIGHTS_KEY])
+
+
+def starter_models() -> dict[str, Path]:
+    """The included models by name: inside the package in a wheel, or in the source tree."""
+    package = Path(__file__).parent
+    folders = package / "models", package.parents[1] / "resources" / "models"
+    return {path.stem: path for folder in folders for path in sorted(folder.glob("*.onnx"))}
+
+
+def model_path(model: str | os.PathLike[str]) -> Path:
+    """The file for a starter model's name, or for a path."""
+    starters = starter_models()
+    path = starters.get(os.fspath(model), Path(model))
+    if not path.is_file():
+        raise ModelError(f"There is no model {path}; give {', '.join(starters)} or an .onnx file.")
+    return path
+
+
+def open_model(model: str | os.PathLike[str]) -> Model:
+    path = model_path(model)
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads_per_worker()
+    options.log_severity_level = 4  # failures arrive as exceptions
+    onnxruntime.disable_telemetry_events()
+    try:
+        session = onnxruntime.InferenceSession(path.read_bytes(), options, ["CPUExecutionProvider"])
+    except _UNREADABLE as error:
+        raise ModelError(f"{path} is damaged or is not a model; copy it again.") from error
+    metadata = session.get_modelmeta().custom_metadata_map
+    if CARD_KEY not in metadata:
+        raise ModelError(f"{path} is another kind of ONNX model; use one made by Orient Detect.")
+    values = json.loads(metadata[CARD_KEY])
+    if values["format_version"] > FORMAT_VERSION:
+        raise ModelError(f"{path} was made by a newer Orient Detect; upgrade to use it.")
+    return Model(Card.from_dict(values), session)

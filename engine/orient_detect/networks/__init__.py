@@ -1,0 +1,1 @@
+"""The torch networks. Detection on a CPU never imports this package."""

@@ -1,0 +1,40 @@
+"""What the user named as imagery: files, folders and addresses."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path, PurePosixPath
+from urllib.parse import unquote, urlsplit
+
+from ..errors import RasterError
+
+_SUFFIXES = {".tif", ".tiff", ".vrt", ".jp2", ".jpg", ".jpeg", ".png", ".webp", ".img", ".bmp"}
+
+
+def listed_rasters(inputs: Iterable[str | os.PathLike[str]]) -> list[str]:
+    """Each raster once, with folders replaced by the rasters directly in them."""
+    rasters: dict[str, str] = {}
+    for given in (os.fspath(each) for each in inputs):
+        for raster in _in_folder(Path(given)) if os.path.isdir(given) else [given]:
+            rasters.setdefault(os.path.realpath(raster), raster)
+    if not rasters:
+        raise RasterError("No raster was given; name at least one.")
+    return list(rasters.values())
+
+
+def public_name(address: str) -> str:
+    """The file's name alone. The rest of an address can hold a login or a key."""
+    if address.startswith("/vsicurl?"):
+        address = unquote(address.rpartition("url=")[2].partition("&")[0])
+    if "://" in address:
+        url = urlsplit("//" + address.partition("://")[2])
+        return PurePosixPath(unquote(url.path)).name or url.hostname or "raster"
+    if "password" in address.lower() and not os.path.exists(address):
+        return "database raster"
+    return Path(address).name
+
+
+def _in_folder(folder: Path) -> list[str]:
+    paths = sorted(str(p) for p in folder.glob("[!.]*") if p.suffix.lower() in _SUFFIXES)
+    if not paths:
+        raise RasterError(f"{folder} holds no rasters; name a file, or the folder that has them.")
+    return paths

@@ -1,0 +1,21 @@
+"""Run a model's graph on the CPU with ONNX Runtime."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..boxes import Floats, Pixels
+from ..model_file import Model
+
+
+class OnnxRunner:
+    batch_size = 1
+
+    def __init__(self, model: Model) -> None:
+        self._session = model.session
+
+    def run(self, tiles: Sequence[Pixels], threshold: float) -> list[Floats]:
+        floor = np.array(threshold, np.float32)
+        return [
+            self._session.run(None, {"pixels": tile[None], "threshold": floor})[0] for tile in tiles
+        ]

@@ -1,0 +1,44 @@
+"""The choices for a detection run, checked in one place for every interface."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from .errors import SettingError
+
+DEFAULT_MODEL = "vodet"
+DEFAULT_CONFIDENCE = 0.5
+DEFAULT_TILE = 1536
+LOWEST_CONFIDENCE = 0.001
+SMALLEST_TILE, LARGEST_TILE = 128, 4096
+
+
+@dataclass(frozen=True)
+class Settings:
+    conf: float = DEFAULT_CONFIDENCE
+    classes: Sequence[str] | None = None
+    gsd: float | None = None
+    bands: Sequence[int] | None = None
+    tile: int = DEFAULT_TILE
+
+    def __post_init__(self) -> None:
+        if not LOWEST_CONFIDENCE <= self.conf <= 1:
+            raise SettingError(
+                f"A confidence of {self.conf:g} is out of range; give {LOWEST_CONFIDENCE} to 1."
+            )
+        if self.gsd is not None and not 0 < self.gsd < math.inf:
+            raise SettingError(f"A pixel size of {self.gsd:g} is impossible; give it in metres.")
+        if not SMALLEST_TILE <= self.tile <= LARGEST_TILE:
+            raise SettingError(
+                f"A tile of {self.tile} pixels is out of range; "
+                f"give {SMALLEST_TILE} to {LARGEST_TILE}."
+            )
+
+    def wanted_labels(self, known: Sequence[str]) -> list[int]:
+        labels = {name.casefold(): label for label, name in enumerate(known)}
+        try:
+            return [labels[name.strip().casefold()] for name in self.classes or known]
+        except KeyError as error:
+            raise SettingError(
+                f"The model has no class {error}; choose from {', '.join(known)}."
+            ) from None
