@@ -1,0 +1,78 @@
+"""A network in training: its weights, their running mean and its optimiser."""
+
+import copy
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import torch
+
+from orient_detect.networks.detector import Detector
+
+from .cpu_tuning import avoid_slow_kernels, keep_freed_memory
+from .crops import Batch
+from .optimiser import Optimiser
+from .recipe import Recipe
+from .team import Team
+from .vodet_loss import vodet_loss
+
+
+@dataclass
+class Spent:
+    steps: int = 0
+    seconds: float = 0
+    pixels: int = 0
+
+
+class Learner:
+    def __init__(self, network: Detector, recipe: Recipe, team: Team) -> None:
+        self._network = network.to(team.device).channels_last().train()
+        self.averaged = copy.deepcopy(network).eval().requires_grad_(False)
+        self.spent = Spent()
+        self._recipe, self._team = recipe, team
+        self._optimiser = Optimiser(network, recipe.weight_decay)
+        self._averages, self._weights = (
+            [value for value in each.state_dict().values() if value.is_floating_point()]
+            for each in (self.averaged, network)
+        )
+        self._has_bfloat16 = _has_bfloat16(team.device)
+        if team.device.type == "cpu":
+            keep_freed_memory()
+            avoid_slow_kernels(network)
+
+    def learn(self, batch: Batch, progress: float) -> float:
+        """Take one step, and return its loss."""
+        batch = batch.to(self._team.device)
+        with torch.autocast(self._team.device.type, torch.bfloat16, enabled=self._has_bfloat16):
+            cells = self._network.dense(batch.pixels)
+        loss = vodet_loss(self._network.head, cells, batch)
+        torch.autograd.backward(loss)
+        self._team.average_gradients(self._network)
+        self._optimiser.step(self._recipe.rate_at(self.spent.steps, progress))
+
+        # A young run changes fast, so its mean reaches back only a tenth of the way.
+        span = min(1 + self.spent.steps / 10, self._recipe.average_steps)
+        torch._foreach_lerp_(self._averages, self._weights, 1 / span)
+        self.spent.steps += 1
+        self.spent.pixels += batch.pixels[:, 0].numel() * self._team.size
+        return loss.item()
+
+    def state_dict(self) -> dict[str, Any]:
+        return {
+            "network": self._network.state_dict(),
+            "averaged": self.averaged.state_dict(),
+            "optimiser": self._optimiser.state_dict(),
+            "spent": asdict(self.spent),
+        }
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self._network.load_state_dict(state["network"])
+        self.averaged.load_state_dict(state["averaged"])
+        self._optimiser.load_state_dict(state["optimiser"])
+        self.spent = Spent(**state["spent"])
+
+
+def _has_bfloat16(device: torch.device) -> bool:
+    """Where it is only emulated, it is slower than full precision."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())
