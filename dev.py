@@ -1,0 +1,42 @@
+#!/usr/bin/env python3
+"""Set Orient Detect up and try it or test it. Needs only Python 3.11 or later.
+
+All that it installs goes into the .dev folder beside this file.
+"""
+
+import argparse
+import subprocess
+import sys
+from pathlib import Path
+
+if sys.version_info < (3, 11):  # noqa: UP036 (this file must start on any Python)
+    sys.exit("Orient Detect needs Python 3.11 or later.")
+
+from devtools.checks import run_checks
+from devtools.demo import run_demo
+from devtools.environments import engine_python
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    commands = parser.add_subparsers(dest="command", required=True)
+    demo = commands.add_parser("demo", help="run the main job in QGIS")
+    demo.add_argument("raster", nargs="?", type=Path, help="the default is a drawn scene")
+    commands.add_parser("test", help="lint, types, import rules and all tests")
+    commands.add_parser("bench", help="time the network against YOLO11n-obb")
+    arguments = parser.parse_args()
+    try:
+        if arguments.command == "demo":
+            return run_demo(arguments.raster)
+        if arguments.command == "test":
+            return run_checks()
+        python = engine_python("bench")
+        return subprocess.call([python, Path(__file__).parent / "benchmarks" / "network.py"])
+    except subprocess.CalledProcessError as error:
+        sys.exit(
+            f"Setting up stopped with status {error.returncode}; mend the above and try again."
+        )
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,62 @@
+"""Colour boxes by class."""
+
+from collections.abc import Iterable, Sequence
+
+from qgis.core import (
+    QgsCategorizedSymbolRenderer,
+    QgsFillSymbol,
+    QgsRendererCategory,
+    QgsVectorLayer,
+)
+from qgis.PyQt.QtGui import QColor
+
+from ..translation import tr
+
+# Bright enough for water, asphalt and grass. A class's place in its model picks its colour.
+_COLOURS = (
+    *("#ffab91", "#b388ff", "#f8bbd0", "#c6ff00", "#ff9100"),
+    *("#ff80ab", "#00e5ff", "#ff1744", "#84ffff", "#ffea00"),
+    *("#ff2bf1", "#b9f6ca", "#00e676", "#448aff", "#ffe0b2"),
+)
+_FILL_OPACITY = 0.12
+
+
+def start_style(layer: QgsVectorLayer) -> None:
+    """A class that the user types in later must not vanish, so one category takes all others."""
+    others = QgsRendererCategory(None, _symbol("#ffffff"), tr("other"))
+    layer.setRenderer(QgsCategorizedSymbolRenderer("class", [others]))
+
+
+def add_to_legend(layer: QgsVectorLayer, names: Iterable[str], classes: Sequence[str]) -> None:
+    """The legend lists only the classes that were found. A style of the user's is left alone."""
+    renderer = layer.renderer()
+    if not isinstance(renderer, QgsCategorizedSymbolRenderer):
+        return
+    new = [name for name in sorted(names) if renderer.categoryIndexForValue(name) < 0]
+    if new:
+        renderer = renderer.clone()
+        for name in new:
+            colour = _COLOURS[classes.index(name) % len(_COLOURS)]
+            renderer.addCategory(QgsRendererCategory(name, _symbol(colour), name))
+            last = len(renderer.categories()) - 1
+            renderer.moveCategory(last, max(last - 1, 0))
+        layer.setRenderer(renderer)
+
+
+def colour_of(layer: QgsVectorLayer, name: str) -> QColor | None:
+    renderer = layer.renderer()
+    if isinstance(renderer, QgsCategorizedSymbolRenderer):
+        for category in renderer.categories():
+            if category.value() == name:
+                return QColor(category.symbol().color().rgb())
+    return None
+
+
+def _symbol(colour: str) -> QgsFillSymbol:
+    symbol = QgsFillSymbol.createSimple(
+        {"outline_color": colour, "outline_width": "0.35", "joinstyle": "miter"}
+    )
+    fill = QColor(colour)
+    fill.setAlphaF(_FILL_OPACITY)
+    symbol.setColor(fill)
+    return symbol

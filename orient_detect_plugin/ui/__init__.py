@@ -1,0 +1,1 @@
+"""Widgets: they show state and pass on what the user asks for."""
