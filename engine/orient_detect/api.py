@@ -25,6 +25,7 @@ def detect(
     bbox: Sequence[float] | None = None,
     bands: Sequence[int] | None = None,
     tile: int = DEFAULT_TILE,
+    scales: Sequence[float] = (1,),
     device: str = "auto",
     progress: Callable[[float], None] | None = None,
 ) -> geopandas.GeoDataFrame:
@@ -39,6 +40,7 @@ def detect(
         bbox: ``(xmin, ymin, xmax, ymax)`` in the raster's CRS. Boxes centred in it are kept.
         bands: The red, green and blue band, or one grey band, counted from 1.
         tile: The side of a tile in pixels. It changes speed and memory, not the result.
+        scales: Search at each of these enlargements and merge the boxes. They must include 1.
         device: ``auto``, ``cpu``, ``cuda`` or ``mps``.
         progress: Called after each tile with the share done, from 0 to 1.
 
@@ -46,7 +48,8 @@ def detect(
         OrientDetectError: With the cause and the cure, for any mistake in the input.
     """
     rasters = listed_rasters([raster] if isinstance(raster, str | os.PathLike) else raster)
-    settings = Settings(conf, [classes] if isinstance(classes, str) else classes, gsd, bands, tile)
+    names = [classes] if isinstance(classes, str) else classes
+    settings = Settings(conf, names, gsd, bands, tile, scales)
     opened = open_model(model)
     runner = open_runner(opened, device)
     return as_table(survey(rasters, runner, opened.card, settings, bbox=bbox, progress=progress))

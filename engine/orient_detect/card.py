@@ -16,6 +16,7 @@ class Card:
     name: str
     architecture: str
     classes: tuple[str, ...]
+    angle_coding: str | None = None  # MGAR only
     round_classes: tuple[str, ...] = ()  # these get no bearing
     gsd_m: float | None = None  # None: the model runs at the imagery's own pixel size
     coarsest_gsd_m: float | None = None

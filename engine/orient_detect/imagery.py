@@ -32,7 +32,7 @@ class Imagery(Protocol):
     @property
     def extent(self) -> Rect: ...
 
-    def read(self, window: Rect, reduction: int = 1) -> Patch:
+    def read(self, window: Rect, reduction: float = 1) -> Patch:
         """`window` is within the extent, in pixels that are `reduction` times as large."""
         ...
 
@@ -41,13 +41,13 @@ class ArrayImagery:
     """A (height, width, 3) RGB array."""
 
     def __init__(self, pixels: Pixels) -> None:
-        self._pixels = pixels
+        self._levels: dict[float, Pixels] = {1: pixels}
         self.extent = Rect(0, 0, pixels.shape[1], pixels.shape[0])
 
-    def read(self, window: Rect, reduction: int = 1) -> Patch:
-        left, top, right, bottom = (edge * reduction for edge in window)
-        part = self._pixels[top:bottom, left:right]
-        if reduction > 1:
-            size = window.width, window.height
-            part = np.asarray(cv2.resize(part, size, interpolation=cv2.INTER_AREA))
+    def read(self, window: Rect, reduction: float = 1) -> Patch:
+        if reduction not in self._levels:
+            scale, method = 1 / reduction, cv2.INTER_AREA if reduction > 1 else cv2.INTER_LINEAR
+            resized = cv2.resize(self._levels[1], None, fx=scale, fy=scale, interpolation=method)
+            self._levels[reduction] = np.asarray(resized)
+        part = self._levels[reduction][window.top : window.bottom, window.left : window.right]
         return Patch(np.ascontiguousarray(part.transpose(2, 0, 1)), np.ones(part.shape[:2], bool))

@@ -57,7 +57,7 @@ class Run:
                 f"{MOST_GIGAPIXELS}; search a smaller area."
             )
         self._ground = Ground(source.crs) if source.crs else None
-        self._search = Search(runner, card, settings.conf, settings.tile)
+        self._search = Search(runner, card, settings.conf, settings.tile, settings.scales)
 
     def steps(self) -> Generator[tuple[MapBoxes, float]]:
         """The boxes of each finished tile, with the share of the run that is done."""

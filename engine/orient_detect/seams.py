@@ -14,8 +14,9 @@ class SeamMerger:
     not grow with the number of boxes.
     """
 
-    def __init__(self, large_objects: Detections, last_core: Rect) -> None:
-        self._held = large_objects
+    def __init__(self, earlier: Detections, large_objects: Detections, last_core: Rect) -> None:
+        """`earlier` has the boxes of all other passes, the coarse pass's `large_objects` too."""
+        self._held = earlier
         self._wholes = large_objects[large_objects.scores >= _CONFIDENT]
         self._last_core = last_core
 

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -37,22 +38,30 @@ class Search:
     card: Card
     min_score: float
     tile_size: int = DEFAULT_TILE
+    scales: Sequence[float] = (1,)
 
     def steps(self, imagery: Imagery, area: Rect | None = None) -> Generator[Step]:
         """Boxes as they become final. Some may lie a little outside `area`."""
         area = (area or imagery.extent).grown(_AREA_MARGIN)
-        fine = tiles_over(area, imagery.extent, self.tile_size)
-        coarse = tiles_over(
-            area.reduced(_COARSE_REDUCTION), _extent(imagery, _COARSE_REDUCTION), self.tile_size
-        )
-        work = np.cumsum([tile.window.width * tile.window.height for tile in coarse + fine])
+        # The pass at the image's own scale comes last, so that its boxes can be given out at once.
+        reductions = [_COARSE_REDUCTION, *(1 / scale for scale in self.scales if scale != 1), 1]
+        *other_passes, fine = passes = [
+            tiles_over(area.reduced(reduction), _extent(imagery, reduction), self.tile_size)
+            for reduction in reductions
+        ]
+        work = np.cumsum([tile.window.width * tile.window.height for tile in chain(*passes)])
         progress = iter((work / work[-1]).tolist())
 
-        large_objects = []
-        for found in self._in_order(imagery, coarse, _COARSE_REDUCTION):
-            large_objects += [found] if found else []
-            yield Step(Detections.joined(), next(progress), had_data=False)
-        merger = SeamMerger(suppress_duplicates(Detections.joined(large_objects)), fine[-1].core)
+        earlier = []
+        for reduction, tiles in zip(reductions, other_passes, strict=False):
+            parts = []
+            for found in self._in_order(imagery, tiles, reduction):
+                parts += [found] if found else []
+                yield Step(Detections.joined(), next(progress), had_data=False)
+            earlier.append(suppress_duplicates(Detections.joined(parts)))
+        merger = SeamMerger(
+            suppress_duplicates(Detections.joined(earlier)), earlier[0], fine[-1].core
+        )
         for tile, found in zip(fine, self._in_order(imagery, fine, 1), strict=True):
             final = merger.add(tile.core, found or Detections.joined())
             yield Step(final, next(progress), had_data=found is not None)
@@ -61,14 +70,14 @@ class Search:
         return Detections.joined([step.found for step in self.steps(imagery)])
 
     def _in_order(
-        self, imagery: Imagery, tiles: Sequence[Tile], reduction: int
+        self, imagery: Imagery, tiles: Sequence[Tile], reduction: float
     ) -> Iterator[Detections | None]:
         size = self.runner.batch_size
         batches = [tiles[start : start + size] for start in range(0, len(tiles), size)]
         return _in_parallel(lambda batch: self.in_tiles(imagery, batch, reduction), batches)
 
     def in_tiles(
-        self, imagery: Imagery, tiles: Sequence[Tile], reduction: int
+        self, imagery: Imagery, tiles: Sequence[Tile], reduction: float
     ) -> list[Detections | None]:
         """Each tile's own boxes in the image's pixels, or None where it has no data."""
         extent = _extent(imagery, reduction)
@@ -86,7 +95,7 @@ class Search:
         }
         return [found.get(tile) for tile in tiles]
 
-    def _owned(self, rows: Floats, tile: Tile, valid: Bools, reduction: int) -> Detections:
+    def _owned(self, rows: Floats, tile: Tile, valid: Bools, reduction: float) -> Detections:
         labels = rows[:, 6].astype(np.int64)
         found = Detections(
             normalised(rows[:, :5]), self.card.calibrated(rows[:, 5], labels), labels
@@ -96,14 +105,15 @@ class Search:
             tile.core.holds(rows[:, 8:] + tile.window[:2])
             & valid[lines, columns]
             & (found.scores >= self.min_score)
-            & ((reduction == 1) | (found.boxes[:, 2] * reduction >= _SHORTEST_LARGE_OBJECT))
         )
+        if reduction == _COARSE_REDUCTION:
+            is_owned &= found.boxes[:, 2] * reduction >= _SHORTEST_LARGE_OBJECT
         return suppress_duplicates(found[is_owned]).moved(*tile.window[:2], scale=reduction)
 
 
-def _extent(imagery: Imagery, reduction: int) -> Rect:
+def _extent(imagery: Imagery, reduction: float) -> Rect:
     """The image in reduced pixels, without a last one that it only partly fills."""
-    return Rect(*(edge // reduction for edge in imagery.extent))
+    return Rect(*(int(edge / reduction) for edge in imagery.extent))
 
 
 def _in_parallel(

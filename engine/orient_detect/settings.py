@@ -20,6 +20,7 @@ class Settings:
     gsd: float | None = None
     bands: Sequence[int] | None = None
     tile: int = DEFAULT_TILE
+    scales: Sequence[float] = (1,)
 
     def __post_init__(self) -> None:
         if not LOWEST_CONFIDENCE <= self.conf <= 1:
@@ -33,6 +34,8 @@ class Settings:
                 f"A tile of {self.tile} pixels is out of range; "
                 f"give {SMALLEST_TILE} to {LARGEST_TILE}."
             )
+        if 1 not in self.scales or not all(0.25 < scale <= 4 for scale in self.scales):
+            raise SettingError("Scales must include 1 and lie above 0.25, up to 4; try 0.5,1,1.5.")
 
     def wanted_labels(self, known: Sequence[str]) -> list[int]:
         labels = {name.casefold(): label for label, name in enumerate(known)}

@@ -49,7 +49,7 @@ class Rect(NamedTuple):
         """Grown to multiples of `step`."""
         return Rect(*(edge * step for edge in self.reduced(step)))
 
-    def reduced(self, factor: int) -> "Rect":
+    def reduced(self, factor: float) -> "Rect":
         """The same ground in pixels that are `factor` times as large."""
         return Rect.bounding(self.corners() / factor)
 

@@ -27,6 +27,11 @@ def staged(folder: Path) -> Iterator[Path]:
         ) from error
 
 
+def write_whole(path: Path, content: bytes) -> None:
+    with staged(path.parent) as scratch:
+        (scratch / path.name).write_bytes(content)
+
+
 def check_output(path: Path, *, overwrite: bool) -> None:
     """Refuse before the work starts, not after it."""
     if not path.parent.is_dir():

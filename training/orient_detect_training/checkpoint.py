@@ -8,13 +8,13 @@ import torch
 
 from orient_detect.card import Card
 from orient_detect.errors import OutputError
-from orient_detect.whole_file import staged
+from orient_detect.whole_file import write_whole
 
 
 class Checkpoint:
     def __init__(self, model_path: Path, card: Card) -> None:
         self.path = model_path.with_name(f"{model_path.name}.checkpoint")
-        self._job = [card.architecture, list(card.classes), card.gsd_m, card.data, card.parent]
+        self._job = card.to_json()
 
     def load(self) -> dict[str, Any] | None:
         if not self.path.exists():
@@ -22,7 +22,7 @@ class Checkpoint:
         state: dict[str, Any] = torch.load(self.path, map_location="cpu", weights_only=True)
         if state["job"] != self._job:
             raise OutputError(
-                f"{self.path} belongs to a run with other data or another starting model; "
+                f"{self.path} belongs to a run with other data or options; "
                 "delete it or choose another output."
             )
         return state
@@ -30,5 +30,4 @@ class Checkpoint:
     def save(self, state: dict[str, Any]) -> None:
         buffer = io.BytesIO()
         torch.save({**state, "job": self._job}, buffer)
-        with staged(self.path.parent) as scratch:
-            (scratch / self.path.name).write_bytes(buffer.getbuffer())
+        write_whole(self.path, buffer.getvalue())

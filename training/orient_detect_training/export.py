@@ -14,17 +14,16 @@ from orient_detect.networks.detector import Detector
 from orient_detect.networks.weights import detector_from_bytes, weight_bytes
 from orient_detect.settings import LARGEST_TILE
 from orient_detect.tiles import ALIGNMENT, HALO
-from orient_detect.whole_file import staged
+from orient_detect.whole_file import write_whole
 
 
 def save_model(network: Detector, card: Card, path: Path) -> None:
     weights = weight_bytes(network)
     # The graph comes from the stored weights, so that both hold exactly the same network.
-    model = _graph(detector_from_bytes(card.architecture, len(card.classes), weights))
+    model = _graph(detector_from_bytes(card, weights))
     metadata = {CARD_KEY: card.to_json(), WEIGHTS_KEY: base64.b64encode(weights).decode()}
     onnx.helper.set_model_props(model, metadata)
-    with staged(path.parent) as scratch:
-        (scratch / path.name).write_bytes(model.SerializeToString())
+    write_whole(path, model.SerializeToString())
 
 
 def _graph(network: Detector) -> onnx.ModelProto:

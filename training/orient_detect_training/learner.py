@@ -9,11 +9,13 @@ import torch
 from orient_detect.networks.detector import Detector
 
 from .cpu_tuning import avoid_slow_kernels, keep_freed_memory
-from .crops import Batch
+from .feed.batch import Batch
+from .losses import detection_loss
 from .optimiser import Optimiser
 from .recipe import Recipe
 from .team import Team
-from .vodet_loss import vodet_loss
+
+_AVERAGED_STEPS = 300
 
 
 @dataclass
@@ -29,7 +31,7 @@ class Learner:
         self.averaged = copy.deepcopy(network).eval().requires_grad_(False)
         self.spent = Spent()
         self._recipe, self._team = recipe, team
-        self._optimiser = Optimiser(network, recipe.weight_decay)
+        self._optimiser = Optimiser(network, recipe)
         self._averages, self._weights = (
             [value for value in each.state_dict().values() if value.is_floating_point()]
             for each in (self.averaged, network)
@@ -41,16 +43,19 @@ class Learner:
 
     def learn(self, batch: Batch, progress: float) -> float:
         """Take one step, and return its loss."""
-        batch = batch.to(self._team.device)
+        batch, recipe = batch.to(self._team.device), self._recipe
         with torch.autocast(self._team.device.type, torch.bfloat16, enabled=self._has_bfloat16):
             cells = self._network.dense(batch.pixels)
-        loss = vodet_loss(self._network.head, cells, batch)
+        loss = detection_loss(
+            self._network.head, cells, batch, as_published=recipe.loss_as_published
+        )
         torch.autograd.backward(loss)
         self._team.average_gradients(self._network)
-        self._optimiser.step(self._recipe.rate_at(self.spent.steps, progress))
+        images = len(batch.pixels) * self._team.size if recipe.optimiser == "sgd" else 1
+        self._optimiser.step(images * recipe.rate_at(self.spent.steps, progress))
 
         # A young run changes fast, so its mean reaches back only a tenth of the way.
-        span = min(1 + self.spent.steps / 10, self._recipe.average_steps)
+        span = min(1 + self.spent.steps / 10, _AVERAGED_STEPS)
         torch._foreach_lerp_(self._averages, self._weights, 1 / span)
         self.spent.steps += 1
         self.spent.pixels += batch.pixels[:, 0].numel() * self._team.size
@@ -74,5 +79,5 @@ class Learner:
 def _has_bfloat16(device: torch.device) -> bool:
     """Where it is only emulated, it is slower than full precision."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return device.type == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())

@@ -1,46 +1,49 @@
-"""Muon for the hidden layers' matrices and AdamW for the rest, behind one step."""
+"""The recipes' optimisers, behind one step."""
 
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-_LARGEST_GRADIENT = 10.0
+from .recipe import Recipe
+
+_LARGEST_GRADIENT = 35.0
 _NARROWEST_MATRIX = 32
-_ADAM_RATE_FACTOR = 1
 
 
 class Optimiser:
-    def __init__(self, network: nn.Module, weight_decay: float) -> None:
-        self._parameters = list(network.parameters())
-        self._hidden = [weight for weight in self._parameters if _is_hidden_matrix(weight)]
-        # Muon takes only matrices, so it gets views that share the kernels' memory.
-        self._matrices = [_as_matrix(weight.detach()) for weight in self._hidden]
-        assert all(
-            m.data_ptr() == w.data_ptr() for m, w in zip(self._matrices, self._hidden, strict=True)
-        ), "the network must be channels-last"
-        others = [weight for weight in self._parameters if not _is_hidden_matrix(weight)]
+    """SGD alone, or Muon for the hidden layers' matrices with AdamW for the rest."""
+
+    def __init__(self, network: nn.Module, recipe: Recipe) -> None:
+        self._weights = list(network.parameters())
+        has_muon = recipe.optimiser == "muon"
+        self._hidden = [w for w in self._weights if has_muon and _is_hidden_matrix(w)]
+        # Muon takes only matrices, so it gets views of the channels-last kernels.
+        self._matrices = [w.detach().movedim(1, -1).view(len(w), -1) for w in self._hidden]
+        others = [w for w in self._weights if not (has_muon and _is_hidden_matrix(w))]
         groups: list[dict[str, Any]] = [
-            {"params": [weight for weight in others if weight.ndim > 1]},
-            {"params": [weight for weight in others if weight.ndim == 1], "weight_decay": 0},
+            {"params": [w for w in others if w.ndim > 1], "weight_decay": recipe.weight_decay},
+            {"params": [w for w in others if w.ndim == 1], "weight_decay": 0},
         ]
-        self._parts: list[torch.optim.Optimizer] = [
-            torch.optim.Muon(
-                self._matrices, weight_decay=weight_decay, adjust_lr_fn="match_rms_adamw"
-            ),
-            torch.optim.AdamW(groups, betas=(0.9, 0.99), weight_decay=weight_decay, fused=True),
-        ]
+        self._parts: list[torch.optim.Optimizer]
+        if has_muon:
+            muon = torch.optim.Muon(
+                self._matrices, weight_decay=recipe.weight_decay, adjust_lr_fn="match_rms_adamw"
+            )
+            self._parts = [muon, torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)]
+        else:
+            self._parts = [torch.optim.SGD(groups, momentum=0.9, nesterov=True)]
 
     def step(self, rate: float) -> None:
         """Apply and clear the gradients. A step that overflowed is left out."""
-        if nn.utils.clip_grad_norm_(self._parameters, _LARGEST_GRADIENT, foreach=True).isfinite():
+        if nn.utils.clip_grad_norm_(self._weights, _LARGEST_GRADIENT).isfinite():
             for matrix, weight in zip(self._matrices, self._hidden, strict=True):
-                matrix.grad = None if weight.grad is None else _as_matrix(weight.grad)
-            for part, factor in zip(self._parts, (1, _ADAM_RATE_FACTOR), strict=True):
+                matrix.grad = None if weight.grad is None else weight.grad.movedim(1, -1).flatten(1)
+            for part in self._parts:
                 for group in part.param_groups:
-                    group["lr"] = rate * factor
+                    group["lr"] = rate
                 part.step()
-        for weight in self._parameters:
+        for weight in self._weights:
             weight.grad = None
 
     def state_dict(self) -> list[dict[str, Any]]:
@@ -52,9 +55,5 @@ class Optimiser:
 
 
 def _is_hidden_matrix(weight: Tensor) -> bool:
-    """Not a bias, a depthwise kernel, the first layer or an output layer."""
+    """Not a bias, a depthwise kernel, the first layer or a small output layer."""
     return weight.ndim > 1 and min(weight.shape[:2]) >= _NARROWEST_MATRIX
-
-
-def _as_matrix(weight: Tensor) -> Tensor:
-    return weight.movedim(1, -1).flatten(1)

@@ -1,21 +1,19 @@
 """How a network is trained, and for how long."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Literal
 
 
 @dataclass(frozen=True)
-class Recipe:
-    rate: float = 1.5e-3
-    weight_decay: float = 0.05
-    warmup_steps: int = 50
-    decay_share: float = 0.5  # of the budget, over which the rate falls to zero
-    crop_sizes: tuple[int, ...] = (256, 256, 320, 384)
-    batch_pixels: int = 600_000  # for each process
-    average_steps: int = 300  # the model is a running mean of about this many steps' weights
+class Augmentation:
+    """The defaults change nothing."""
 
-    def rate_at(self, step: int, progress: float) -> float:
-        """Constant between warm-up and decay, so a run can be resumed with a longer budget."""
-        return self.rate * min((step + 1) / self.warmup_steps, 1, (1 - progress) / self.decay_share)
+    flips: bool = False
+    turns: bool = False
+    rescale: bool = False
+    colours: Literal["sensors", "hsv"] | None = None
+    mosaic_and_mixup: bool = False
+    size_jitter: int = 0  # a batch is enlarged or shrunk by up to this many steps of 32 pixels
 
 
 @dataclass(frozen=True)
@@ -31,3 +29,65 @@ class Budget:
             epochs / self.epochs if self.epochs else 0,
         )
         return min(max(shares), 1)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    budget: Budget
+    optimiser: Literal["muon", "sgd"]
+    rate: float  # SGD's is for each image of a batch
+    weight_decay: float
+    warmup_steps: int
+    decay_share: float  # of the budget, over which the rate falls to zero
+    crop_sizes: tuple[int, ...]
+    batch_pixels: int  # for each process
+    augmentation: Augmentation
+    plain_share: float = 0  # of the budget, at its end, with nothing but size jitter
+    loss_as_published: bool = False
+    test_scales: tuple[float, ...] = (1,)
+
+    def rate_at(self, step: int, progress: float) -> float:
+        """Level between warm-up and decay, so a run can be resumed with a longer budget."""
+        return self.rate * min((step + 1) / self.warmup_steps, 1, (1 - progress) / self.decay_share)
+
+    def augmentation_at(self, progress: float) -> Augmentation:
+        if progress <= 1 - self.plain_share:
+            return self.augmentation
+        return Augmentation(size_jitter=self.augmentation.size_jitter)
+
+    def crops_a_batch(self, size: int) -> int:
+        return max(round(self.batch_pixels / size**2), 1)
+
+    def with_batches(self, crop: int | None, count: int | None) -> "Recipe":
+        sizes = (crop,) if crop else self.crop_sizes
+        pixels = count * sizes[0] ** 2 if count else self.batch_pixels
+        return replace(self, crop_sizes=sizes, batch_pixels=pixels)
+
+
+RECIPES = {
+    "default": Recipe(
+        budget=Budget(minutes=10),
+        optimiser="muon",
+        rate=1e-3,
+        weight_decay=0.05,
+        warmup_steps=50,
+        decay_share=0.5,
+        crop_sizes=(256, 256, 320, 384),
+        batch_pixels=600_000,
+        augmentation=Augmentation(flips=True, turns=True, rescale=True, colours="sensors"),
+    ),
+    "paper": Recipe(
+        budget=Budget(epochs=36),
+        optimiser="sgd",
+        rate=0.00015625,
+        weight_decay=5e-4,
+        warmup_steps=200,
+        decay_share=1,
+        crop_sizes=(1024,),
+        batch_pixels=4 * 1024**2,
+        augmentation=Augmentation(flips=True, colours="hsv", mosaic_and_mixup=True, size_jitter=5),
+        plain_share=15 / 36,
+        loss_as_published=True,
+        test_scales=(0.5, 1, 1.5),
+    ),
+}

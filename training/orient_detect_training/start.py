@@ -2,63 +2,76 @@
 
 from dataclasses import replace
 
+import torch
+
 from orient_detect.card import Card
 from orient_detect.errors import ModelError
 from orient_detect.model_file import Model
-from orient_detect.networks.detector import Detector, build_detector
+from orient_detect.networks.architectures import build_detector
+from orient_detect.networks.detector import Detector
+from orient_detect.networks.mgar import MgarHead
 from orient_detect.networks.weights import load_detector
 
-from .labels import Dataset
+from .datasets.labels import Dataset
+from .feed.stream import SCALE_LIMITS
+from .losses.anchors import fitted_anchors
 
-_COARSEST_FACTOR = 4  # crops are enlarged up to this much in training
 
-
-def new_card(name: str, architecture: str, dataset: Dataset, data: str, terms: str) -> Card:
+def card_for(dataset: Dataset, card: Card, parent: Card | None) -> Card:
+    """`card` with what the data decide and what it inherits. A parent's terms still bind."""
     gsd_m = dataset.typical_gsd()
-    return Card(
-        name=name,
-        architecture=architecture,
-        classes=dataset.classes,
+    card = replace(
+        card,
         round_classes=dataset.round_classes(),
         gsd_m=gsd_m,
-        coarsest_gsd_m=gsd_m and gsd_m * _COARSEST_FACTOR,
-        data=data,
-        terms=terms,
+        coarsest_gsd_m=gsd_m and gsd_m * SCALE_LIMITS[1],
     )
-
-
-def descended(card: Card, parent: Card) -> Card:
-    """A model is bound by its parent's terms as well as its own."""
+    if not parent:
+        return card
     own_terms = "" if card.terms in parent.terms else card.terms
     return replace(
         card,
-        architecture=parent.architecture,
         parent=parent.name,
         terms=f"{parent.terms} {own_terms}".strip(),
         training={**card.training, "before": parent.training},
     )
 
 
-def from_imagenet(card: Card) -> Detector:
+def first_network(card: Card, dataset: Dataset, parent: Model | None) -> Detector:
     try:
-        return build_detector(card.architecture, len(card.classes), pretrained=True)
+        network = build_detector(card, pretrained=parent is None)
     except OSError as error:
         raise ModelError(
             "The backbone's ImageNet weights could not be downloaded from huggingface.co; "
             "connect to the internet, or start --from a model."
         ) from error
-
-
-def from_parent(card: Card, parent: Model) -> Detector:
-    """The parent's weights. A class that both have keeps what it has learned."""
-    old = load_detector(parent).state_dict()
-    network = build_detector(card.architecture, len(card.classes))
-    fresh = network.state_dict()
-    shared = [name for name in card.classes if name in parent.card.classes]
-    rows, old_rows = ([each.classes.index(n) for n in shared] for each in (card, parent.card))
-    for name in network.head.per_class_weights:
-        key = f"head.{name}"
-        fresh[key][rows] = old[key][old_rows]
-        old[key] = fresh[key]
-    network.load_state_dict(old)
+    if isinstance(network.head, MgarHead):
+        network.head.anchors.copy_(fitted_anchors(*dataset.teachable_boxes()))
+    if parent:
+        _inherit(network, card, load_detector(parent), parent.card)
     return network
+
+
+@torch.no_grad()
+def _inherit(network: Detector, card: Card, parent: Detector, old: Card) -> None:
+    """The body always, and the head if it is of the same kind. Shared classes keep their rows."""
+    body, old_body = (
+        {key: value for key, value in each.state_dict().items() if not key.startswith("head.")}
+        for each in (network, parent)
+    )
+    if [value.shape for value in body.values()] != [value.shape for value in old_body.values()]:
+        raise ModelError(
+            f"{card.architecture} cannot start from {old.name}, a {old.architecture}, as their "
+            "backbones differ; leave out --from or --arch."
+        )
+    if (card.architecture, card.angle_coding) != (old.architecture, old.angle_coding):
+        network.load_state_dict(old_body, strict=False)
+        return
+    shared = [name for name in card.classes if name in old.classes]
+    rows, old_rows = ([each.classes.index(name) for name in shared] for each in (card, old))
+    for weight, old_weight in zip(
+        network.head.branches.class_weights(), parent.head.branches.class_weights(), strict=True
+    ):
+        weight[rows] = old_weight[old_rows]
+        old_weight.data = weight
+    network.load_state_dict(parent.state_dict())

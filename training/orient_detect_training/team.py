@@ -17,6 +17,7 @@ class Team:
     device: torch.device
     rank: int = 0
     size: int = 1
+    local_size: int = 1  # how many of them are on this machine
 
     @property
     def leads(self) -> bool:
@@ -49,6 +50,7 @@ def joined_team(device: str) -> Iterator[Team]:
         torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
     distributed.init_process_group("nccl" if device == "cuda" else "gloo")
     try:
-        yield Team(torch.device(device), distributed.get_rank(), distributed.get_world_size())
+        sizes = distributed.get_world_size(), int(os.environ["LOCAL_WORLD_SIZE"])
+        yield Team(torch.device(device), distributed.get_rank(), *sizes)
     finally:
         distributed.destroy_process_group()

@@ -6,6 +6,7 @@ import click
 
 from ..errors import OrientDetectError
 from .detect import detect
+from .evaluate import evaluate
 from .info import info
 from .train import train
 
@@ -18,7 +19,7 @@ class _PlainErrors(click.Group):
             raise click.ClickException(str(error)) from error
 
 
-@click.group(cls=_PlainErrors, commands=[detect, train, info])
+@click.group(cls=_PlainErrors, commands=[detect, train, evaluate, info])
 @click.version_option(package_name="orient-detect")
 def main() -> None:
     """Find oriented objects in aerial imagery."""

@@ -6,18 +6,8 @@ from typing import Any
 
 import click
 
-from ..settings import DEFAULT_CONFIDENCE, DEFAULT_MODEL, DEFAULT_TILE, Settings
-
-
-def _names(text: str) -> list[str]:
-    return [name for name in text.split(",") if name.strip()]
-
-
-def _numbers(text: str) -> list[int]:
-    try:
-        return [int(number) for number in _names(text)]
-    except ValueError:
-        raise ValueError("give band numbers with commas between them, such as 3,2,1.") from None
+from ..settings import DEFAULT_CONFIDENCE, DEFAULT_TILE, Settings
+from . import options
 
 
 @click.command(context_settings={"show_default": True})
@@ -25,23 +15,28 @@ def _numbers(text: str) -> list[int]:
 @click.option(
     "-o", "--output", required=True, type=Path, metavar="OUT", help="A .gpkg or .shp file."
 )
-@click.option("--model", default=DEFAULT_MODEL, help="A starter model's name, or a model file.")
+@options.model
 @click.option("--conf", default=DEFAULT_CONFIDENCE, metavar="P", help="The lowest score to keep.")
-@click.option("--classes", type=_names, metavar="A,B", help="The classes to keep.")
+@click.option(
+    "--classes", type=options.listed(str.strip), metavar="A,B", help="The classes to keep."
+)
 @click.option("--gsd", type=float, metavar="METRES", help="The ground pixel size to run at.")
 @click.option(
     "--bbox", type=float, nargs=4, metavar="XMIN YMIN XMAX YMAX", help="In the raster's CRS."
 )
-@click.option("--bands", type=_numbers, metavar="3,2,1", help="Red, green and blue, or one band.")
+@click.option(
+    "--bands", type=options.listed(int), metavar="3,2,1", help="Red, green and blue, or one band."
+)
 @click.option("--tile", default=DEFAULT_TILE, metavar="PX", help="The side of a tile.")
-@click.option("--device", default="auto", help="auto, cpu, cuda or mps.")
+@options.scales
+@options.device
 @click.option(
     "--format",
     "as_dota",
     type=click.Choice(["dota"]),
     help="Write a folder of Task1_<class>.txt files, in pixels.",
 )
-@click.option("--overwrite", is_flag=True, help="Replace the output if it exists.")
+@options.overwrite
 def detect(
     inputs: tuple[str, ...],
     output: Path,

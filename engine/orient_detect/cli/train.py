@@ -1,60 +1,57 @@
 """``orient-detect train``."""
 
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import click
 
-from ..errors import ModelError
+from . import options
 
-_DEFAULT_MINUTES = 10
 _POSITIVE = click.FloatRange(min=0, min_open=True)
 
 
-@click.command()
-@click.option(
-    "--data",
-    required=True,
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="A DOTA folder, with images/ and labelTxt/.",
-)
+@click.command(context_settings={"show_default": True})
+@options.data
 @click.option("-o", "--output", required=True, type=Path, metavar="MODEL", help="The .onnx file.")
-@click.option("--from", "parent", metavar="MODEL", help="Go on from a starter model or a file.")
-@click.option("--arch", metavar="NAME", help="Start from ImageNet.  [default: vodet-light]")
-@click.option("--minutes", type=_POSITIVE, help=f"Time to train.  [default: {_DEFAULT_MINUTES}]")
-@click.option("--epochs", type=_POSITIVE, help="Passes over the images, instead of a time.")
+@click.option("--from", "parent", metavar="MODEL", help="Go on from vodet, mgar or a model file.")
+@click.option(
+    "--arch",
+    metavar="NAME",
+    help="vodet-light (the default), vodet-paper, mgar-light, mgar-mobilenetv2 or mgar-paper.",
+)
+@click.option("--minutes", type=_POSITIVE, help="Time to train. The default recipe takes 10.")
+@click.option("--epochs", type=_POSITIVE, help="Passes over the images.")
+@click.option("--val", type=options.EXISTING, help="Validate on this, and withhold no scenes.")
+@click.option("--recipe", type=click.Choice(["default", "paper"]), default="default")
+@click.option(
+    "--angle-coding",
+    metavar="NAME",
+    help="For MGAR: mgar:C (the default is mgar:5), regression, csl, dcl-binary:C or dcl-gray:C.",
+)
+@click.option("--crop", type=click.IntRange(64, 2048), metavar="PX", help="The side of a crop.")
+@click.option("--batch", type=click.IntRange(min=1), metavar="N", help="Crops a step and process.")
 @click.option(
     "--pixel-sizes",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="A CSV table with the columns name and gsd_m, for labels with no gsd line.",
+    type=options.EXISTING,
+    help="A CSV table with the columns name and gsd_m, for labels that give no pixel size.",
 )
 @click.option("--credit", default="", help="For the card: whose data this is.")
 @click.option("--terms", default="", help="For the card: how the model may be used.")
-@click.option("--device", default="auto", show_default=True, help="auto, cpu, cuda or mps.")
-@click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True)
-@click.option("--overwrite", is_flag=True, help="Replace the output if it exists.")
-def train(arch: str | None, minutes: float | None, epochs: float | None, **choices: Any) -> None:
+@options.device
+@click.option("--seed", type=click.IntRange(min=0), default=0)
+@options.overwrite
+def train(**choices: Any) -> None:
     """Train a model. If it is interrupted, the same command resumes it."""
-    if arch and choices["parent"]:
-        raise click.UsageError("A model brings its own architecture; give --from or --arch.")
-    if minutes and epochs:
-        raise click.UsageError("Give --minutes or --epochs, not both.")
-    if not find_spec("torch"):
-        raise ModelError("Training needs torch; install orient-detect[train].")
-    from orient_detect_training.job import TrainingJob
-    from orient_detect_training.recipe import Budget
-
+    with options.training_packages():
+        from orient_detect_training.job import TrainingJob
     from .progress import console, progress_display
 
-    budget = Budget(epochs=epochs) if epochs else Budget(minutes or _DEFAULT_MINUTES)
-    job = TrainingJob(budget=budget, architecture=arch or "vodet-light", **choices)
-    mean_loss = None
+    job, mean_loss = TrainingJob(**choices), None
     with progress_display() as show:
-        for share, loss, scores in job.run():
+        for share, seconds_left, loss, scores in job.run():
             mean_loss = loss if mean_loss is None else 0.98 * mean_loss + 0.02 * loss
-            show(share, f"loss {mean_loss:.3f}")
+            show(share, f"Training, loss {mean_loss:.3f}", seconds_left)
             if scores:
-                console.print(f"Withheld scenes: AP50 {scores['ap50']}, AP75 {scores['ap75']}")
+                console.print("AP50 {ap50} and AP75 {ap75} on {scored_on}".format_map(scores))
     if mean_loss is not None:  # under torchrun, only the leader speaks
         click.echo(f"Wrote {job.output}")

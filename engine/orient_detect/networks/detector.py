@@ -1,19 +1,16 @@
-"""A detector is a backbone, a neck and a head. The architectures are named here."""
+"""A detector is a backbone, a neck and a head."""
 
-from collections.abc import Callable
 from typing import Self
 
 import torch
 from torch import Tensor, nn
 
-from ..errors import ModelError
-from .backbones import MobileNetV4
-from .necks import LightPyramid
-from .vodet import Cells, VODetHead
+from .backbones import Backbone
+from .head import Cells, Head
 
 
 class Detector(nn.Module):
-    def __init__(self, backbone: nn.Module, neck: nn.Module, head: VODetHead) -> None:
+    def __init__(self, backbone: Backbone, neck: nn.Module, head: Head) -> None:
         super().__init__()
         self.backbone, self.neck, self.head = backbone, neck, head
 
@@ -29,20 +26,3 @@ class Detector(nn.Module):
     def forward(self, pixels: Tensor, threshold: Tensor) -> Tensor:
         """Decoded candidates. This is the graph that a model file holds."""
         return self.head.candidates(self.dense(pixels), threshold)
-
-
-def _vodet_light(class_count: int, pretrained: bool) -> Detector:
-    backbone = MobileNetV4(pretrained)
-    return Detector(backbone, LightPyramid(backbone.widths, 64), VODetHead(64, 96, class_count))
-
-
-ARCHITECTURES: dict[str, Callable[[int, bool], Detector]] = {"vodet-light": _vodet_light}
-
-
-def build_detector(architecture: str, class_count: int, *, pretrained: bool = False) -> Detector:
-    """A new network. With `pretrained`, its backbone's ImageNet weights are downloaded."""
-    if architecture not in ARCHITECTURES:
-        raise ModelError(
-            f"There is no architecture named {architecture!r}; use {', '.join(ARCHITECTURES)}."
-        )
-    return ARCHITECTURES[architecture](class_count, pretrained)

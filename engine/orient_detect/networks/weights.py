@@ -2,8 +2,10 @@
 
 from safetensors.torch import load, save
 
+from ..card import Card
 from ..model_file import Model
-from .detector import Detector, build_detector
+from .architectures import build_detector
+from .detector import Detector
 
 
 def weight_bytes(network: Detector) -> bytes:
@@ -12,11 +14,11 @@ def weight_bytes(network: Detector) -> bytes:
     return save({k: (v.half() if v.ndim > 1 else v).cpu().contiguous() for k, v in state.items()})
 
 
-def detector_from_bytes(architecture: str, class_count: int, weights: bytes) -> Detector:
-    network = build_detector(architecture, class_count)
+def detector_from_bytes(card: Card, weights: bytes) -> Detector:
+    network = build_detector(card)
     network.load_state_dict(load(weights))
     return network
 
 
 def load_detector(model: Model) -> Detector:
-    return detector_from_bytes(model.card.architecture, len(model.card.classes), model.weights())
+    return detector_from_bytes(model.card, model.weights())

@@ -24,7 +24,7 @@ class View:
         self.to_map = source.to_map @ self._to_source
         self.extent = Rect(0, 0, *(max(round(side), 1) for side in size))
 
-    def read(self, window: Rect, reduction: int = 1) -> Patch:
+    def read(self, window: Rect, reduction: float = 1) -> Patch:
         """GDAL averages blocks of pixels on a grid fixed to the raster; OpenCV does the rest."""
         to_source = self._to_source @ Affine.scale(reduction)
         block = np.clip(np.round(np.abs([to_source.a, to_source.e])), 1, self.source.extent[2:])

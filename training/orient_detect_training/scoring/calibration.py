@@ -1,25 +1,25 @@
 """Choose each class's threshold so that counts come out right."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
-from .evaluation import Ranking
+from .evaluation import Evaluation, Ranking
 
-_LIMITS = (0.15, 0.7)
+_LIMITS = (0.1, 0.8)
 _LABELS_FOR_HALF_TRUST = 50
 
 
-def count_thresholds(classes: Sequence[str], rankings: Mapping[str, Ranking]) -> dict[str, float]:
+def count_thresholds(classes: Sequence[str], evaluation: Evaluation) -> dict[str, float]:
     """The raw score at which false boxes and missed objects cancel out.
 
     A class with few labels leans on the threshold of all classes together.
     """
-    if not rankings:
-        return {}
+    rankings = evaluation.rankings(0.5)
     pooled = _balancing_score(list(rankings.values()))
     thresholds = dict.fromkeys(classes, pooled)
-    for name, ranking in rankings.items():
+    for name in rankings.keys() & classes:
+        ranking = rankings[name]
         trust = ranking.label_count / (ranking.label_count + _LABELS_FOR_HALF_TRUST)
         thresholds[name] = trust * _balancing_score([ranking]) + (1 - trust) * pooled
     return {name: round(threshold, 3) for name, threshold in thresholds.items()}

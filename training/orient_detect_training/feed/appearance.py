@@ -9,7 +9,7 @@ _LUMA = np.array([0.299, 0.587, 0.114])
 _LEVELS = np.linspace(0, 1, 256)
 
 
-def varied(pixels: Pixels, random: np.random.Generator) -> Pixels:
+def as_another_sensor(pixels: Pixels, random: np.random.Generator) -> Pixels:
     """(height, width, 3) RGB in and out. Black stays black, because it stands for nodata."""
     saturation = 0 if random.random() < 0.06 else random.uniform(0.6, 1.5)
     colours = saturation * np.eye(3) + (1 - saturation) * _LUMA
@@ -35,3 +35,14 @@ def varied(pixels: Pixels, random: np.random.Generator) -> Pixels:
         grain = random.standard_normal((*image.shape[:2], 1), np.float32) * random.uniform(2, 8)
         image = np.clip(image + grain, 0, 255)
     return np.asarray(image, np.uint8)
+
+
+def hsv_shifted(pixels: Pixels, random: np.random.Generator) -> Pixels:
+    """YOLOX's change of hue, saturation and value, which the paper's recipe uses."""
+    shifts = random.uniform(-1, 1, 3) * (5, 30, 30) * random.integers(0, 2, 3)
+    table = np.arange(256)[:, None] + shifts.round()
+    table[:, 0] %= 180
+    hsv = cv2.LUT(
+        cv2.cvtColor(pixels, cv2.COLOR_RGB2HSV), table.clip(0, 255).astype(np.uint8)[None]
+    )
+    return np.asarray(cv2.cvtColor(hsv, cv2.COLOR_HSV2RGB), np.uint8)

@@ -1,0 +1,32 @@
+"""Crops as the tensors that a training step takes."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from .crops import Crop
+
+
+class Batch(NamedTuple):
+    pixels: Tensor  # (images, 3, size, size) bytes, channels last in memory
+    boxes: Tensor  # of all images, in their order
+    labels: Tensor
+    ignored: Tensor
+    images: Tensor  # which image each box is in
+
+    @classmethod
+    def of(cls, crops: Sequence[Crop]) -> "Batch":
+        pixels, boxes, labels, ignored = zip(*crops, strict=True)
+        return cls(
+            torch.from_numpy(np.stack(pixels)).permute(0, 3, 1, 2),
+            torch.from_numpy(np.concatenate(boxes)).float(),
+            torch.from_numpy(np.concatenate(labels)),
+            torch.from_numpy(np.concatenate(ignored)),
+            torch.repeat_interleave(torch.tensor([len(each) for each in boxes])),
+        )
+
+    def to(self, device: torch.device) -> "Batch":
+        return Batch(*(tensor.to(device, non_blocking=True) for tensor in self))

@@ -1,0 +1,87 @@
+"""Pixels with their boxes, and ways to cut and combine them that keep the two together."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from orient_detect.boxes import Bools, Floats, Ints, Pixels, half_extents, normalised
+from orient_detect.overlap import shared_area
+from orient_detect.tiles import Rect
+
+SHORTEST_OBJECT = 7  # pixels
+_LEAST_VISIBLE_SHARE = 0.6
+
+
+class Crop(NamedTuple):
+    pixels: Pixels  # (height, width, 3)
+    boxes: Floats
+    labels: Ints
+    ignored: Bools
+
+    @property
+    def extent(self) -> Rect:
+        return Rect(0, 0, self.pixels.shape[1], self.pixels.shape[0])
+
+    def part(self, rect: Rect) -> "Crop":
+        pixels = self.pixels[rect.top : rect.bottom, rect.left : rect.right].copy()
+        boxes = self.boxes - np.array([rect.left, rect.top, 0, 0, 0])
+        return self._replace(pixels=pixels, boxes=boxes)._trimmed()
+
+    def placed(self, placement: Floats, size: int) -> "Crop":
+        """Moved into a square by `placement`, a 2 x 3 similarity."""
+        pixels, boxes = _warped(self.pixels, placement, size), _placed(self.boxes, placement)
+        ignored = self.ignored | (boxes[:, 2] < SHORTEST_OBJECT)
+        return Crop(pixels, boxes, self.labels, ignored)._trimmed()
+
+    def _trimmed(self) -> "Crop":
+        """Boxes outside are dropped. Those mostly outside are neither object nor background."""
+        middle = np.array(self.extent[2:]) / 2
+        near = (np.abs(self.boxes[:, :2] - middle) < middle + half_extents(self.boxes)).all(axis=1)
+        boxes = self.boxes[near]
+        visible_area = shared_area(boxes, np.array([[*middle, *(2 * middle), 0]]))
+        is_cut_off = visible_area < _LEAST_VISIBLE_SHARE * boxes[:, 2] * boxes[:, 3]
+        return Crop(self.pixels, boxes, self.labels[near], self.ignored[near] | is_cut_off)
+
+
+def mosaic(crops: Sequence[Crop], x: int, y: int) -> Crop:
+    """The middles of four equal squares, around the point (x, y) of one such square."""
+    size = len(crops[0].pixels)
+    pixels, parts = np.empty_like(crops[0].pixels), []
+    quarters = [Rect(0, 0, x, y), Rect(x, 0, size, y), Rect(0, y, x, size), Rect(x, y, size, size)]
+    for crop, quarter in zip(crops, quarters, strict=True):
+        left, top = (size - quarter.width) // 2, (size - quarter.height) // 2
+        part = crop.part(Rect(left, top, left + quarter.width, top + quarter.height))
+        pixels[quarter.top : quarter.bottom, quarter.left : quarter.right] = part.pixels
+        parts.append(part._replace(boxes=part.boxes + np.array([*quarter[:2], 0, 0, 0])))
+    return _with_labels_of(parts, pixels)
+
+
+def mixup(first: Crop, second: Crop) -> Crop:
+    blend = cv2.addWeighted(first.pixels, 0.5, second.pixels, 0.5, 0)
+    return _with_labels_of([first, second], np.asarray(blend))
+
+
+def _with_labels_of(crops: Sequence[Crop], pixels: Pixels) -> Crop:
+    _, boxes, labels, ignored = zip(*crops, strict=True)
+    return Crop(pixels, np.concatenate(boxes), np.concatenate(labels), np.concatenate(ignored))
+
+
+def _placed(boxes: Floats, placement: Floats) -> Floats:
+    linear, shift = placement[:, :2], placement[:, 2]
+    dx, dy = linear @ np.stack([np.cos(boxes[:, 4]), np.sin(boxes[:, 4])])
+    sides = boxes[:, 2:4] * math.hypot(*linear[0])
+    return normalised(np.column_stack([boxes[:, :2] @ linear.T + shift, sides, np.arctan2(dy, dx)]))
+
+
+def _warped(pixels: Pixels, placement: Floats, size: int) -> Pixels:
+    linear, shift = placement[:, :2], placement[:, 2]
+    scale = math.hypot(*linear[0])
+    if scale < 0.7:  # interpolation alone would alias
+        smaller = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+        pixels, linear = np.asarray(smaller), linear / scale
+    # OpenCV counts from the centre of the first pixel, and boxes from its corner.
+    matrix = np.column_stack([linear, shift + linear @ (0.5, 0.5) - 0.5])
+    return np.asarray(cv2.warpAffine(pixels, matrix, (size, size)))

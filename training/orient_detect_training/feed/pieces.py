@@ -1,0 +1,72 @@
+"""Choose what to look at: pieces of images, most of them around an object.
+
+A whole scene takes long to decode, so it gives several pieces at once. They wait in a small pool,
+which mixes them with other scenes' pieces and bounds the memory.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from orient_detect.boxes import Floats, Ints
+from orient_detect.tiles import Rect
+
+from ..datasets.files import read_image
+from ..datasets.labels import Dataset, LabelledImage
+from .crops import Crop
+
+_ANYWHERE_SHARE = 0.2  # of pieces, which aim at no object and so teach background
+_POOL_SIZE = 32
+_MOST_PIECES_AN_IMAGE = 8
+
+
+class Piece(NamedTuple):
+    crop: Crop
+    aim: Floats | None  # the box to keep in view
+    gsd_m: float | None
+
+
+def endless_pieces(dataset: Dataset, side: int, random: np.random.Generator) -> Iterator[Piece]:
+    aims, cumulative_odds = _aims(dataset)
+    pool: list[Piece] = []
+    while True:
+        index, label = aims[np.searchsorted(cumulative_odds, random.random())]
+        if random.random() < _ANYWHERE_SHARE:
+            index, label = random.integers(len(dataset.images)), None
+        pool += _pieces_of(dataset.images[index], label, side, random)
+        while len(pool) > _POOL_SIZE:
+            yield pool.pop(random.integers(len(pool)))
+
+
+def _pieces_of(
+    image: LabelledImage, label: int | None, side: int, random: np.random.Generator
+) -> Iterator[Piece]:
+    whole = Crop(read_image(image.path), image.boxes, image.labels, image.ignored)
+    size = np.array(image.size)
+    for _ in range(np.clip(size.prod() // side**2, 1, _MOST_PIECES_AN_IMAGE)):
+        aim = None
+        if label is not None:
+            aim = random.choice(image.boxes[(image.labels == label) & image.teachable])
+        centre = random.uniform(0, size) if aim is None else aim[:2]
+        sides = np.minimum(size, side if aim is None else max(side, 1.5 * aim[2]))
+        corner = np.clip(centre - sides / 2, 0, size - sides)
+        rect = Rect.bounding(np.array([corner, corner + sides])).within(whole.extent)
+        if aim is not None:
+            aim = aim - np.array([rect.left, rect.top, 0, 0, 0])
+        yield Piece(whole.part(rect), aim, image.gsd_m)
+
+
+def _aims(dataset: Dataset) -> tuple[Ints, Floats]:
+    """Each (image, class) to aim at, with odds that favour rare classes and fuller images."""
+    rows = [
+        (index, label, count)
+        for index, image in enumerate(dataset.images)
+        for label, count in enumerate(np.bincount(image.labels[image.teachable]))
+        if count
+    ]
+    table = np.array(rows)
+    odds = table[:, 2] ** 0.3
+    odds /= np.bincount(table[:, 1], odds)[table[:, 1]] ** 0.4
+    cumulative = np.cumsum(odds)
+    return table[:, :2], cumulative / cumulative[-1]

@@ -1,0 +1,37 @@
+"""How good a model is on labelled images."""
+
+import logging
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from orient_detect.errors import LabelError
+from orient_detect.model_file import Model
+from orient_detect.runners import open_runner
+from orient_detect.settings import Settings
+
+from ..datasets import read_dataset
+from .evaluation import Evaluation, evaluate
+from .metrics import full_summary
+
+log = logging.getLogger("orient_detect")
+
+
+def score_model(
+    model: Model,
+    data: Path,
+    settings: Settings,
+    device: str = "auto",
+    progress: Callable[[float], None] | None = None,
+) -> tuple[Evaluation, dict[str, Any]]:
+    dataset, card = read_dataset(data, for_training=False), model.card
+    labelled = [dataset.classes[label] for label in np.unique(dataset.teachable_boxes()[1])]
+    if not labelled:
+        raise LabelError(f"{data} has no labels that count; difficult ones are never scored.")
+    unknown = [name for name in labelled if name not in card.classes]
+    if unknown:
+        log.warning("The model does not know %s, which therefore score 0.", ", ".join(unknown))
+    evaluation = evaluate(open_runner(model, device), card, dataset, settings.scales, progress)
+    return evaluation, full_summary(evaluation, card, settings.conf)

@@ -1,0 +1,123 @@
+"""Match detections with labels by exact overlap, under DOTA's rules."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import numpy as np
+
+from orient_detect.boxes import Bools, Detections, Floats, Ints
+from orient_detect.card import Card
+from orient_detect.cores import worker_count
+from orient_detect.imagery import ArrayImagery
+from orient_detect.merge import close_pairs
+from orient_detect.overlap import iou_with_outlines
+from orient_detect.runners import Runner
+from orient_detect.search import Search
+
+from ..datasets.files import read_image
+from ..datasets.labels import Dataset, LabelledImage
+
+LOWEST_SCORE = 0.01
+
+
+class Matches(NamedTuple):
+    """For each detection, the label that it overlaps most."""
+
+    overlaps: Floats
+    targets: Ints  # meaningless where the overlap is 0
+
+
+class Ranking(NamedTuple):
+    """One class's detections, best first, without those that lie on ignored labels."""
+
+    rows: Ints  # into the evaluation's detections
+    scores: Floats
+    hits: Bools
+    label_count: int
+
+
+class Evaluation:
+    """All images' detections, best first, and all their labels, in flat arrays."""
+
+    def __init__(self, dataset: Dataset, found: Sequence[Detections]) -> None:
+        self.dataset = dataset
+        images, numbers = dataset.images, np.arange(len(dataset.images))
+        label_counts = [len(image.labels) for image in images]
+        self.truth = Detections(
+            np.concatenate([image.boxes for image in images]),
+            np.ones(sum(label_counts)),
+            np.concatenate([image.labels for image in images]),
+        )
+        self.truth_images = np.repeat(numbers, label_counts)
+        self.ignored = np.concatenate([image.ignored for image in images])
+
+        everything = Detections.joined(found)
+        order = np.argsort(-everything.scores, kind="stable")
+        self.found = everything[order]
+        self.found_images = np.repeat(numbers, list(map(len, found)))[order]
+        first_labels = (np.cumsum(label_counts) - label_counts)[self.found_images]
+        self.in_class, self.in_any_class = (
+            Matches(
+                np.concatenate([part.overlaps for part in parts])[order],
+                np.concatenate([part.targets for part in parts])[order] + first_labels,
+            )
+            for parts in zip(*map(_best_matches, images, found), strict=True)
+        )
+
+    def rankings(self, least_iou: float) -> dict[str, Ranking]:
+        """For each class that has labels. Of several boxes on one label, the best is the hit."""
+        overlaps, targets = self.in_class
+        matched = np.flatnonzero(overlaps >= least_iou)
+        hits, counts = np.zeros(len(self.found), bool), np.ones(len(self.found), bool)
+        hits[matched[np.unique(targets[matched], return_index=True)[1]]] = True
+        counts[matched] = ~self.ignored[targets[matched]]
+        rankings = {}
+        for label, count in enumerate(np.bincount(self.truth.labels[~self.ignored]).tolist()):
+            if count:
+                rows = np.flatnonzero(counts & (self.found.labels == label))
+                ranking = Ranking(rows, self.found.scores[rows], hits[rows], count)
+                rankings[self.dataset.classes[label]] = ranking
+        return rankings
+
+
+def evaluate(
+    runner: Runner,
+    card: Card,
+    dataset: Dataset,
+    scales: Sequence[float] = (1,),
+    progress: Callable[[float], None] | None = None,
+) -> Evaluation:
+    """Search every image at its own pixel size."""
+    search, found = Search(runner, card, LOWEST_SCORE, scales=scales), []
+
+    def search_image(image: LabelledImage) -> Detections:
+        return search.everything(ArrayImagery(read_image(image.path)))
+
+    pool = ThreadPoolExecutor(min(worker_count(), 2))  # each search has workers of its own
+    try:
+        for detections in pool.map(search_image, dataset.images):
+            found.append(detections)
+            if progress:
+                progress(len(found) / len(dataset.images))
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return Evaluation(dataset.led_by(card.classes), found)
+
+
+def _best_matches(image: LabelledImage, found: Detections) -> tuple[Matches, Matches]:
+    """Among the labels of the detection's own class, and among all."""
+    first, second = close_pairs(np.concatenate([found.boxes, image.boxes]))
+    rows, targets = np.minimum(first, second), np.maximum(first, second) - len(found)
+    is_mixed = (rows < len(found)) & (targets >= 0)
+    rows, targets = rows[is_mixed], targets[is_mixed]
+    overlaps = iou_with_outlines(found.boxes[rows], image.outlines[targets])
+
+    def best_of(overlaps: Floats) -> Matches:
+        best = Matches(np.zeros(len(found)), np.zeros(len(found), np.int64))
+        np.maximum.at(best.overlaps, rows, overlaps)
+        is_best = overlaps == best.overlaps[rows]
+        best.targets[rows[is_best]] = targets[is_best]
+        return best
+
+    return best_of(overlaps * (found.labels[rows] == image.labels[targets])), best_of(overlaps)
