@@ -5,6 +5,7 @@ All that it installs goes into the .dev folder beside this file.
 """
 
 import argparse
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -14,7 +15,7 @@ if sys.version_info < (3, 11):  # noqa: UP036 (this file must start on any Pytho
 
 from devtools.checks import run_checks
 from devtools.demo import run_demo
-from devtools.environments import engine_python
+from devtools.environments import ROOT, engine_python
 
 
 def main() -> int:
@@ -23,15 +24,18 @@ def main() -> int:
     demo = commands.add_parser("demo", help="run the main job in QGIS")
     demo.add_argument("raster", nargs="?", type=Path, help="the default is a drawn scene")
     commands.add_parser("test", help="lint, types, import rules and all tests")
-    commands.add_parser("bench", help="time the network against YOLO11n-obb")
+    bench = commands.add_parser("bench", help="run a benchmark")
+    bench.add_argument("name", nargs="?", choices=["network", "codings"], default="network")
+    bench.add_argument("options", nargs=argparse.REMAINDER, help="the benchmark's own")
     arguments = parser.parse_args()
     try:
         if arguments.command == "demo":
             return run_demo(arguments.raster)
         if arguments.command == "test":
             return run_checks()
-        python = engine_python("bench")
-        return subprocess.call([python, Path(__file__).parent / "benchmarks" / "network.py"])
+        script = ROOT / "benchmarks" / f"{arguments.name}.py"
+        command = [engine_python("bench"), script, *arguments.options]
+        return subprocess.call(command, env={**os.environ, "PYTHONPATH": str(ROOT)})
     except subprocess.CalledProcessError as error:
         sys.exit(
             f"Setting up stopped with status {error.returncode}; mend the above and try again."

@@ -13,8 +13,8 @@ DEV = ROOT / ".dev"
 _ENGINES = {
     "engine": ["--editable", ".", "py-rattler"],
     "test": ["--editable", ".[train]", "hypothesis", "import-linter", "mypy", "pytest", "ruff"],
-    # Ultralytics is AGPL and brings a second OpenCV, so it stays in an environment of its own.
-    "bench": ["--editable", ".[train]", "ultralytics"],
+    # Ultralytics is AGPL, so it stays in an environment of its own.
+    "bench": ["--editable", ".[train]", "ultralytics-opencv-headless"],
 }
 
 

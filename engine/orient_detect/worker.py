@@ -68,7 +68,8 @@ def _starters() -> Iterator[Message]:
 def _listen(requests: SimpleQueue[Request]) -> None:
     cancelled = Event()
     try:
-        for line in sys.stdin.buffer:
+        # A reader of its own: Python aborts on exit if a thread is still inside sys.stdin.
+        for line in os.fdopen(os.dup(sys.stdin.fileno()), "rb"):
             message = json.loads(line)
             cancelled.set()  # any message ends the run before it
             if message["command"] == "detect":

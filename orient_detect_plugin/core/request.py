@@ -43,9 +43,10 @@ def _visible_part(raster: QgsRasterLayer, view: QgsMapSettings) -> QgsGeometry:
     """In the raster's CRS. The view is clipped first, as its far corners may not exist there."""
     visible = QgsGeometry.fromQPolygonF(view.visiblePolygon()).convexHull()
     near_raster = view.layerExtentToOutputExtent(raster, raster.extent()).scaled(1.1)
-    part = visible.intersection(QgsGeometry.fromRect(near_raster)).densifyByCount(_POINTS_AN_EDGE)
-    if part.isEmpty():
+    part = visible.intersection(QgsGeometry.fromRect(near_raster))
+    if part.area() <= 0:
         raise PluginError(tr("{} is not in view; move the map onto it.").format(raster.name()))
+    part = part.densifyByCount(_POINTS_AN_EDGE)
     try:
         part.transform(
             QgsCoordinateTransform(view.destinationCrs(), raster.crs(), view.transformContext())

@@ -24,7 +24,7 @@ def card_for(dataset: Dataset, card: Card, parent: Card | None) -> Card:
         card,
         round_classes=dataset.round_classes(),
         gsd_m=gsd_m,
-        coarsest_gsd_m=gsd_m and gsd_m * SCALE_LIMITS[1],
+        coarsest_gsd_m=gsd_m and float(f"{gsd_m * SCALE_LIMITS[1]:.2g}"),
     )
     if not parent:
         return card

@@ -100,8 +100,8 @@ class Trainer:
         }
         card = replace(self.card, training={**record, **self.card.training})
         card = validated(network, card, self.taught, self.withheld, self.recipe.test_scales)
-        if merit(card.scores) >= self._best_merit:
-            self._best_merit = merit(card.scores)
+        if (worth := merit(card.scores)) >= self._best_merit:
+            self._best_merit = worth
             save_model(network, card, output)
             self._save(checkpoint)
         return card.scores

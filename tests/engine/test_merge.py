@@ -1,0 +1,82 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from orient_detect.boxes import Detections, normalised
+from orient_detect.merge import close_pairs, suppress_duplicates, without_fragments
+from orient_detect.overlap import iou
+from orient_detect.seams import SeamMerger
+from orient_detect.tiles import Rect, tiles_over
+from support.shapes import boxes
+
+crowds = st.lists(boxes, min_size=1, max_size=25).map(lambda b: normalised(np.concatenate(b)))
+
+
+def detections(rows, labels=None, scores=None):
+    rows = np.array(rows, float)
+    return Detections(
+        rows,
+        np.linspace(0.9, 0.5, len(rows)) if scores is None else np.array(scores),
+        np.zeros(len(rows), int) if labels is None else np.array(labels),
+    )
+
+
+def test_containers_side_by_side_at_45_degrees_are_all_kept():
+    steps = np.arange(40) * 2.8 / 0.25 / np.sqrt(2)
+    stack = detections([[step, -step, 12.2 / 0.25, 2.44 / 0.25, np.pi / 4] for step in steps])
+    assert len(suppress_duplicates(stack)) == 40
+
+
+def test_a_vehicle_scored_as_small_and_as_large_is_one_box():
+    twice = detections([[50, 50, 24, 9, 1], [50.5, 50, 25, 9, 1.02]], [0, 1], [0.6, 0.8])
+    assert suppress_duplicates(twice).labels.tolist() == [1]
+
+
+def test_a_ship_inside_a_harbour_is_two_boxes():
+    assert len(suppress_duplicates(detections([[0, 0, 90, 30, 0], [5, 0, 50, 18, 0]], [0, 1]))) == 2
+
+
+def test_a_suppressed_box_suppresses_nothing():
+    chain = detections([[x, 0, 20, 10, 0] for x in (0, 8, 16)])
+    assert suppress_duplicates(chain).boxes[:, 0].tolist() == [0, 16]
+
+
+def test_a_whole_ship_removes_its_pieces_but_not_the_boats_it_covers():
+    piece, boat, far = [100, 0, 150, 70, 0], [-100, 10, 40, 12, 0], [0, 300, 150, 70, 0]
+    kept = without_fragments(detections([piece, boat, far]), detections([[0, 0, 600, 80, 0]]))
+    assert kept.boxes.tolist() == [boat, far]
+
+
+@given(crowds)
+def test_close_pairs_miss_no_pair_that_overlaps_well(crowd):
+    pairs = [frozenset(pair) for pair in zip(*close_pairs(crowd), strict=True)]
+    assert len(pairs) == len(set(pairs))
+    for first, second in np.argwhere(np.triu(iou(crowd[:, None], crowd[None]), 1) > 0.5):
+        assert {first, second} in pairs
+
+
+@given(crowds)
+def test_suppression_keeps_the_best_and_leaves_no_duplicates(crowd):
+    kept = suppress_duplicates(detections(crowd))
+    assert kept.scores[0] == 0.9
+    assert np.triu(iou(kept.boxes[:, None], kept.boxes[None]), 1).max() <= 0.5
+    assert len(suppress_duplicates(kept)) == len(kept)
+
+
+def test_no_box_is_dropped_among_a_hundred_thousand():
+    x, y = np.mgrid[:400, :250].reshape(2, -1) * [[10], [22]]
+    cars = np.column_stack([x, y, np.tile([18, 8, np.pi / 2], (len(x), 1))])
+    assert len(suppress_duplicates(detections(np.concatenate([cars, cars + 0.02])))) == 100_000
+
+
+@given(st.integers(0, 1000), st.sampled_from([128, 256, 512]))
+def test_an_object_found_by_several_tiles_is_given_out_once(seed, size):
+    random, image = np.random.default_rng(seed), Rect(0, 0, 1100, 900)
+    centres = np.mgrid[64:1050:64, 64:850:64].reshape(2, -1).T.repeat(4, axis=0)
+    rows = np.column_stack([centres, np.tile([40, 14, 0.7], (len(centres), 1))])
+    found = detections(rows, scores=random.uniform(0.3, 1, len(rows)))
+    cells = centres + random.uniform(-15, 15, centres.shape)
+    tiles, nothing = tiles_over(image, image, size), Detections.joined()
+    merger = SeamMerger(nothing, nothing, tiles[-1].core)
+    final = Detections.joined([merger.add(core, found[core.holds(cells)]) for core, _ in tiles])
+    assert sorted(final.scores) == sorted(found.scores.reshape(-1, 4).max(axis=1))

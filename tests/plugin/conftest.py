@@ -1,0 +1,148 @@
+"""Real QGIS widgets, layers and tasks, against the real engine."""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from qgis.core import QgsApplication, QgsProject, QgsRasterLayer
+from qgis.gui import QgsMapCanvas, QgsMessageBar
+from qgis.PyQt.QtCore import QEvent, Qt, pyqtSignal
+from qgis.PyQt.QtTest import QTest
+from qgis.PyQt.QtWidgets import QMainWindow
+
+from orient_detect_plugin import classFactory
+
+ROOT = Path(__file__).parents[2]
+
+
+class Window(QMainWindow):
+    """The part of QGIS's main window that the plugin uses. test_demo.py runs the whole one."""
+
+    currentLayerChanged = pyqtSignal(object)  # noqa: N815
+
+    def __init__(self):
+        super().__init__()
+        self.canvas, self.bar = QgsMapCanvas(), QgsMessageBar(self)
+        self.tools, self.menu = self.addToolBar("Plugins"), self.menuBar().addMenu("Raster")
+        self.setCentralWidget(self.canvas)
+        self.mainWindow = lambda: self
+        self.mapCanvas = lambda: self.canvas
+        self.messageBar = lambda: self.bar
+        self.activeLayer = lambda: None
+        self.addToolBarIcon, self.removeToolBarIcon = self.tools.addAction, self.tools.removeAction
+        self.addPluginToRasterMenu = lambda _title, action: self.menu.addAction(action)
+        self.removePluginRasterMenu = lambda _title, action: self.menu.removeAction(action)
+        self.resize(1100, 700)
+        self.show()
+
+
+class User:
+    def __init__(self):
+        self.window = Window()
+        self.plugin = classFactory(self.window)
+        self.plugin.initGui()
+        self.click(self.window.tools.widgetForAction(self.plugin.action))
+        self.dock = self.plugin.dock
+        self.results = self.dock.results
+
+    def click(self, button):
+        QgsApplication.processEvents()
+        assert button.isVisible()
+        assert button.isEnabled()
+        QTest.mouseClick(button, Qt.MouseButton.LeftButton)
+        QgsApplication.processEvents()
+
+    def wait_until(self, condition):
+        deadline = time.monotonic() + 120
+        while not condition():
+            assert time.monotonic() < deadline, "waited in vain"
+            QgsApplication.processEvents()
+            time.sleep(0.005)
+
+    def open(self, path):
+        raster = QgsProject.instance().addMapLayer(QgsRasterLayer(str(path), path.stem))
+        self.dock.detect.rasters.setLayer(raster)
+        self.zoom_to(raster)
+        return raster
+
+    def zoom_to(self, layer):
+        self.window.canvas.setDestinationCrs(layer.crs())
+        self.window.canvas.setExtent(layer.extent())
+
+    def start(self):
+        self.window.bar.clearWidgets()
+        self.click(self.dock.detect.button)
+
+    def finish(self):
+        self.wait_until(lambda: not self.dock.detect.run)
+        return self.counts()
+
+    def detect(self):
+        self.start()
+        return self.finish()
+
+    def counts(self):
+        self.wait_until(lambda: not self.results.table.is_counting)
+        return self.results.table.counts
+
+    def export(self, path):
+        self.results.export_to(path)
+        self.wait_until(lambda: not self.results.export)
+
+    def message(self):
+        item = self.window.bar.currentItem()
+        return item.text() if item else ""
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _show_log_on_failure(qgis_app):
+    qgis_app.messageLog().messageReceived.connect(lambda text, *_: print(text))
+
+
+@pytest.fixture
+def user(qgis_app, tmp_path, monkeypatch):
+    errors = []
+    monkeypatch.setattr(sys, "excepthook", lambda _kind, error, _trace: errors.append(error))
+    QgsProject.instance().setFileName(str(tmp_path / "project.qgz"))
+    user = User()
+    yield user
+    if user.plugin.dock:
+        user.plugin.unload()
+    QgsProject.instance().clear()
+    user.window.deleteLater()
+    QgsApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    assert not errors, "a slot raised"
+
+
+@pytest.fixture(scope="session")
+def scene_path(tmp_path_factory):
+    path = tmp_path_factory.mktemp("scene") / "marina.tif"
+    command = [os.environ["ORIENT_DETECT_PYTHON"], "-m", "devtools.drawn_scene", path]
+    subprocess.run(command, cwd=ROOT, env={}, check=True)
+    return path
+
+
+@pytest.fixture(scope="session")
+def large_path(scene_path):
+    """The scene 20 by 20 times over, which takes long enough to be interrupted."""
+    places = [(800 * column, 608 * row) for column in range(20) for row in range(20)]
+    bands = "".join(
+        f'<VRTRasterBand dataType="Byte" band="{band}">'
+        + "".join(
+            f"<SimpleSource><SourceFilename>{scene_path}</SourceFilename>"
+            f'<SourceBand>{band}</SourceBand><SrcRect xOff="0" yOff="0" xSize="800" ySize="608"/>'
+            f'<DstRect xOff="{x}" yOff="{y}" xSize="800" ySize="608"/></SimpleSource>'
+            for x, y in places
+        )
+        + "</VRTRasterBand>"
+        for band in (1, 2, 3)
+    )
+    path = scene_path.with_name("large.vrt")
+    path.write_text(
+        '<VRTDataset rasterXSize="16000" rasterYSize="12160"><SRS>EPSG:32631</SRS>'
+        f"<GeoTransform>500000,0.25,0,4700000,0,-0.25</GeoTransform>{bands}</VRTDataset>"
+    )
+    return path

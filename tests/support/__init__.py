@@ -1,0 +1,1 @@
+"""What the engine and training tests share."""

@@ -1,0 +1,91 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from orient_detect.boxes import Detections
+from orient_detect.card import Card
+from orient_detect_training.datasets import read_dataset
+from orient_detect_training.scoring.calibration import count_thresholds
+from orient_detect_training.scoring.evaluation import Evaluation
+from orient_detect_training.scoring.metrics import full_summary
+from orient_detect_training.scoring.mistakes import Mistakes
+from support.datasets import dota_lines, drawn_dota, write_image, write_text
+
+CARD = Card("test", "vodet-light", ("boat", "car"))
+
+
+def box(x, degrees=0, shift=0):
+    return [100 * x + 50 + shift, 50, 40, 10, np.radians(degrees)]
+
+
+@pytest.fixture
+def evaluation(tmp_path):
+    """Boats at 0 to 3, a difficult boat at 4, and a car at 5."""
+    lines = dota_lines({"boat": np.array([box(x) for x in range(5)]), "car": np.array([box(5)])})
+    lines[4] = lines[4][:-1] + "1"
+    write_image(tmp_path / "images" / "a.png", np.zeros((3, 100, 800), np.uint8))
+    write_text(tmp_path / "labelTxt" / "a.txt", "\n".join(lines))
+    boats = [
+        (box(0, degrees=178), 0.9),  # right, across the boundary of the angle
+        (box(4), 0.85),  # on the difficult one
+        (box(0), 0.8),  # a second box on the first
+        (box(1, shift=10), 0.7),  # an overlap of 0.6
+        (box(5), 0.6),  # on the car
+        (box(2), 0.3),
+    ]
+    rows, scores = map(np.array, zip(*boats, strict=True))
+    found = Detections(rows, scores, np.zeros(len(rows), int))
+    return Evaluation(read_dataset(tmp_path, for_training=False), [found])
+
+
+def test_the_figures_are_those_worked_out_on_paper(evaluation):
+    summary = full_summary(evaluation, CARD, 0.5)
+    boat = summary["classes"]["boat"]
+    assert boat["ap50"] == pytest.approx(100 * (1 + 2 / 3 + 3 / 5) / 4, abs=0.05)
+    assert boat["ap75"] == pytest.approx(100 * (1 + 2 / 5) / 4, abs=0.05)
+    assert boat["voc07"]["ap50"] == pytest.approx(100 * (3 + 3 * 2 / 3 + 2 * 3 / 5) / 11, abs=0.05)
+    assert boat["ap75"] * 0.9 < boat["ap50_95"] < boat["ap50"]
+    assert (boat["precision"], boat["recall"], boat["count_error"]) == (50, 50, 0)
+    assert (boat["angle_error"], boat["best_threshold"]) == (1, 0.3)
+    assert summary["ap50"] == pytest.approx(boat["ap50"] / 2, abs=0.1)
+
+
+def test_the_confusion_matrix_accounts_for_every_label_and_box(evaluation):
+    mistakes = Mistakes(evaluation, 0.5)
+    assert mistakes.confusion().tolist() == [[2, 0, 2], [1, 0, 0], [1, 0, 0]]
+    assert mistakes.surest_wrong_boxes(5)[0].words == "boat 0.80, no match"
+    assert mistakes.furthest_misses(5)[0].box.tolist() == pytest.approx(box(3))
+
+
+def test_calibration_puts_the_right_count_at_one_half(evaluation):
+    card = Card("test", "vodet-light", CARD.classes, thresholds={"boat": 0.3, "car": 0.6})
+    assert card.calibrated(np.array([0.3, 0.6]), np.array([0, 1])) == pytest.approx(0.5)
+    assert card.lowest_raw_score(0.5) == pytest.approx(0.3)
+    assert 0.3 < count_thresholds(CARD.classes, evaluation)["boat"] < 0.6
+
+
+def test_the_command_scores_a_model_and_its_report_keeps_text_as_text(cli, tmp_path):
+    data = drawn_dota(tmp_path / "data", rename={"small-vehicle": "<script>"})
+    summary = json.loads(cli("evaluate", "--data", data, "--json", "--report", tmp_path / "r.html"))
+    assert summary["classes"]["ship"]["ap50"] > 90
+    assert summary["classes"]["<script>"]["ap50"] == 0
+    page = (tmp_path / "r.html").read_text()
+    assert "<script>" not in page
+    assert all(part in page for part in ("&lt;script&gt;", "<polyline", "data:image/jpeg"))
+    assert "VOC07" in cli("evaluate", "--data", data)
+
+
+def test_the_scores_agree_with_an_independent_scorer(cli, real_data, tmp_path):
+    val = real_data / "dota" / "val"
+    cli("detect", val / "images", "-o", tmp_path, "--format", "dota", "--conf", 0.01)
+    scorer = [sys.executable, real_data.parent / "tools" / "score.py", val / "labelTxt", tmp_path]
+    *rows, last = subprocess.check_output(scorer, text=True).splitlines()
+    ours = json.loads(cli("evaluate", "--data", val, "--json"))["classes"]
+    assert json.loads(last)["core_ap50"] >= 70
+    for name, _, _, ap50, _, ap75 in map(str.split, rows):
+        assert (ours[name]["ap50"], ours[name]["ap75"]) == pytest.approx(
+            (float(ap50), float(ap75)), abs=1
+        )

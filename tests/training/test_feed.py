@@ -1,0 +1,85 @@
+import tracemalloc
+from itertools import islice
+
+import cv2
+import numpy as np
+import pytest
+
+from orient_detect.boxes import corners
+from orient_detect.card import Card
+from orient_detect_training.datasets import read_dataset
+from orient_detect_training.feed.stream import CropStream
+from orient_detect_training.recipe import RECIPES, Augmentation
+from support.datasets import dota_lines, write_image, write_text
+
+BARS = np.array(
+    [[x, y, 50, 16, x + y] for x in range(60, 900, 90) for y in range(60, 700, 90)], float
+)
+
+
+def bars_dataset(folder, copies=1, boxes=BARS):
+    image = np.zeros((720, 900), np.uint8)
+    cv2.fillPoly(image, ((corners(boxes) - 0.5) * 16).astype(np.int32), 255, shift=4)
+    for copy in range(copies):
+        write_image(folder / "images" / f"{copy}.png", np.stack([image] * 3))
+        write_text(folder / "labelTxt" / f"{copy}.txt", "\n".join(dota_lines({"bar": boxes})))
+    return read_dataset(folder, for_training=True)
+
+
+def batches(dataset, augmentation, count, seed=0):
+    card = Card("test", "vodet-light", dataset.classes, round_classes=dataset.round_classes())
+    recipe = RECIPES["default"].with_batches(128, 4)
+    return list(islice(CropStream(dataset, card, recipe, augmentation, [seed]), count))
+
+
+@pytest.mark.parametrize(
+    "augmentation",
+    [
+        Augmentation(),
+        Augmentation(flips=True, turns=True, rescale=True),
+        Augmentation(flips=True, mosaic_and_mixup=True, size_jitter=2),
+    ],
+)
+def test_boxes_stay_on_their_objects(tmp_path, augmentation):
+    brightness = []
+    for batch in batches(bars_dataset(tmp_path), augmentation, 10):
+        for box, image in zip(
+            batch.boxes[~batch.ignored], batch.images[~batch.ignored], strict=True
+        ):
+            x, y = corners(box[None].numpy() * (1, 1, 0.8, 0.5, 1))[0].astype(int).T
+            inside = (np.minimum(x, y) >= 0) & (np.maximum(x, y) < batch.pixels.shape[-1])
+            brightness += batch.pixels[image, 0, y[inside], x[inside]].tolist()
+    assert len(brightness) > 100
+    # In a mosaic, a box may reach a little into the next quarter.
+    assert np.mean(np.array(brightness) > 100) >= (0.9 if augmentation.mosaic_and_mixup else 1)
+
+
+def test_round_objects_keep_upright_squares_when_turned(tmp_path):
+    dataset = bars_dataset(tmp_path, boxes=BARS * (1, 1, 0.5, 1.5, 0))
+    assert dataset.round_classes() == ("bar",)
+    assert not any(
+        batch.boxes[:, 4].any() for batch in batches(dataset, Augmentation(turns=True), 5)
+    )
+
+
+def test_a_seed_fixes_the_crops(tmp_path):
+    dataset, augmentation = bars_dataset(tmp_path), RECIPES["default"].augmentation
+    first, same, other = (batches(dataset, augmentation, 1, seed)[0] for seed in (1, 1, 2))
+    assert first.pixels.equal(same.pixels)
+    assert not first.pixels.equal(other.pixels)
+
+
+def test_memory_does_not_hold_the_images(tmp_path):
+    peaks = []
+    for copies in (2, 40):
+        tracemalloc.start()
+        batches(bars_dataset(tmp_path / str(copies), copies), Augmentation(), 40)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[1] - peaks[0] < 900 * 720 * 3
+
+
+def test_the_paper_s_last_15_epochs_are_plain():
+    recipe = RECIPES["paper"]
+    assert recipe.augmentation_at(20.9 / 36).mosaic_and_mixup
+    assert recipe.augmentation_at(21.1 / 36) == Augmentation(size_jitter=5)

@@ -1,0 +1,144 @@
+"""``orient-detect train``, from the starter models so that nothing is downloaded."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+
+import pytest
+import torch
+
+import orient_detect
+from orient_detect.model_file import open_model
+from orient_detect.networks.weights import load_detector
+from orient_detect_training import trainer
+from orient_detect_training.job import TrainingJob
+from support.datasets import drawn_dota, write_text
+
+QUICK = ["--crop", "128", "--batch", "4"]
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    return drawn_dota(tmp_path_factory.mktemp("drawn"), rename={"small-vehicle": "Voiture-é"})
+
+
+def test_a_trained_model_knows_a_new_class_and_keeps_its_parent_s_terms(
+    cli, data, scene_path, tmp_path
+):
+    model = tmp_path / "port.onnx"
+    cli(
+        "train",
+        "--data",
+        data,
+        "--from",
+        "vodet",
+        "-o",
+        model,
+        "--epochs",
+        10,
+        "--terms",
+        "Ours.",
+        *QUICK,
+    )
+    card = json.loads(cli("info", model))
+    assert (card["parent"], card["classes"], card["gsd_m"]) == (
+        "vodet",
+        ["ship", "voiture-é"],
+        0.25,
+    )
+    assert card["terms"] == f"{open_model('vodet').card.terms} Ours."
+    assert card["scores"]["scored_on"] == "training images"
+    assert str(tmp_path.parent).encode() not in model.read_bytes()
+    counts = orient_detect.detect(scene_path, model=model)["class"].value_counts()
+    assert min(counts["ship"], counts["voiture-é"]) > 45
+    assert list(tmp_path.iterdir()) == [model]
+
+
+def test_a_killed_run_resumes_where_it_was(cli, data, tmp_path):
+    model, checkpoint = tmp_path / "m.onnx", tmp_path / "m.onnx.checkpoint"
+    command = ["train", "--data", str(data), "--from", "vodet", "-o", str(model), *QUICK]
+    process = subprocess.Popen([sys.executable, "-m", "orient_detect", *command, "--minutes", "5"])
+    while not checkpoint.exists():
+        assert process.poll() is None
+        time.sleep(0.05)
+    process.send_signal(signal.SIGKILL)
+    process.wait()
+    steps = torch.load(checkpoint)["spent"]["steps"]
+    cli(*command, "--minutes", 0.1)  # already spent, so one more step ends it
+    assert open_model(model).card.training["steps"] == steps + 1 > 2
+    assert not checkpoint.exists()
+
+
+def test_the_best_model_is_kept_when_later_ones_are_worse(data, tmp_path, monkeypatch):
+    merits = iter([5, 9, 7, 3, 1])
+    monkeypatch.setattr(trainer, "_validations_by", lambda seconds: seconds)  # after every step
+    monkeypatch.setattr(trainer, "merit", lambda _scores: next(merits))
+    job = TrainingJob(data, tmp_path / "m.onnx", parent="vodet", epochs=0.25, crop=128, batch=4)
+    assert len(list(job.run())) == 4
+    assert open_model(job.output).card.training["steps"] == 2
+
+
+def test_two_processes_train_one_model_under_torchrun(data, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
+    meeting = ["--master-addr=127.0.0.1", f"--master-port={port}"]
+    options = ["--data", data, "--from", "mgar", "-o", tmp_path / "m.onnx", "--epochs=4", *QUICK]
+    said = subprocess.check_output(
+        [*torchrun, *meeting, "-m", "orient_detect", "train", "--device=cpu", *options],
+        env={**os.environ, "GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"},
+        text=True,
+    )
+    card = open_model(tmp_path / "m.onnx").card
+    assert said.count("Wrote") == 1
+    assert (card.training["processes"], card.training["steps"]) == (2, 30)
+    assert card.scores["classes"]["ship"]["ap50"] > 80
+
+
+def test_the_paper_s_recipe_runs_and_mgar_can_take_vodet_s_backbone(cli, data, tmp_path):
+    choices = ["--from", "vodet", "--arch", "mgar-light", "--recipe", "paper", "--val", data]
+    cli("train", "--data", data, "-o", tmp_path / "m.onnx", "--epochs", 0.5, *choices, *QUICK)
+    model = open_model(tmp_path / "m.onnx")
+    assert (model.card.angle_coding, model.card.scores["scored_on"]) == (
+        "mgar:5",
+        "withheld images",
+    )
+    ours, parent = (load_detector(m).backbone.stem[0].weight for m in (model, open_model("vodet")))
+    assert torch.allclose(ours, parent, atol=0.02)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--arch", "yolo"], "no architecture 'yolo'"),
+        (["--arch", "vodet-paper"], "backbones differ"),
+        (["--angle-coding", "csl"], "MGAR's head"),
+        (["--crop", "100"], "multiple of 32"),
+        (["-o", "model.pt"], ".onnx"),
+        (["--data", "."], "not laid out"),
+    ],
+)
+def test_a_wrong_option_is_named(refusal, data, tmp_path, options, cause):
+    assert cause in refusal(
+        "train", "--data", data, "--from", "vodet", "-o", tmp_path / "m.onnx", *options
+    )
+
+
+def test_training_never_overwrites_a_model(refusal, data, tmp_path):
+    (tmp_path / "m.onnx").write_text("mine")
+    assert "exists" in refusal("train", "--data", data, "-o", tmp_path / "m.onnx")
+
+
+def test_too_few_labels_are_refused_with_the_reason(refusal, tmp_path):
+    drawn_dota(tmp_path, seeds=[1])
+    on, off = "10 10 50 10 50 20 10 20 ship\n", "9010 10 9050 10 9050 20 9010 20 ship\n"
+    write_text(tmp_path / "labelTxt" / "scene1.txt", 3 * on + 20 * off)
+    message = refusal("train", "--data", tmp_path, "-o", tmp_path / "m.onnx")
+    assert (
+        "3 usable labels, as 20 are difficult, empty or off their images; training needs 10"
+        in message
+    )
