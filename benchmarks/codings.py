@@ -25,7 +25,7 @@ CONTENDERS: dict[str, dict[str, Any]] = {
     "VODet's vector": {"arch": "vodet-light"},
     **{
         coding: {"arch": "mgar-light", "angle_coding": coding}
-        for coding in ("mgar:5", "mgar:3", "regression", "csl", "dcl-binary:64", "dcl-gray:64")
+        for coding in ("mgar:5", "regression", "csl", "dcl-gray:64")
     },
     "VODet's vector, paper recipe": {"arch": "vodet-light", "recipe": "paper"},
 }

@@ -73,17 +73,12 @@ def main() -> None:
             run()
             seconds[name].append(time.perf_counter() - start)
     print(f"One {SIDE} px tile, ONNX Runtime {onnxruntime.__version__}, {core_count()} cores\n")
-    print(
-        f"| network | GFLOP | ms | speed against {PEER} (10th to 90th percentile) |\n"
-        + "|---" * 4
-        + "|"
-    )
+    print(f"| network | GFLOP | ms | speed against {PEER} (10% to 90%) |\n" + "|---" * 4 + "|")
     for name, (_, work) in contenders.items():
         low, middle, high = np.percentile(np.divide(seconds[PEER], seconds[name]), (10, 50, 90))
         milliseconds = 1000 * np.median(seconds[name])
-        print(
-            f"| {name} | {work:.1f} | {milliseconds:.1f} | {middle:.2f}x ({low:.2f} to {high:.2f}) |"
-        )
+        ratio = f"{middle:.2f}x ({low:.2f} to {high:.2f})"
+        print(f"| {name} | {work:.1f} | {milliseconds:.1f} | {ratio} |")
 
 
 if __name__ == "__main__":

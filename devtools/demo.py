@@ -38,6 +38,7 @@ def run_demo(raster: Path | None) -> int:
         # QGIS refuses to start unless DISPLAY exists, though it may be empty.
         environment |= {"QT_QPA_PLATFORM": "offscreen", "DISPLAY": ""}
     options = ["--nologo", "--noversioncheck", "--profiles-path", DEV, "--profile", _PROFILE.name]
+    options += ["--globalsettingsfile", ROOT / "devtools" / "demo_settings.ini"]
     script = ROOT / "devtools" / "demo_in_qgis.py"
     print("Starting QGIS ...", flush=True)
     with log.open("w") as output:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from qgis import utils
-from qgis.core import Qgis, QgsApplication, QgsProject, QgsRasterLayer, QgsSettings
+from qgis.core import Qgis, QgsApplication, QgsProject, QgsRasterLayer
 from qgis.PyQt.QtCore import QEventLoop, QTimer
 
 
@@ -32,10 +32,6 @@ def wait_for(signal: Any) -> tuple[Any, ...]:
 
 def detect(plugin_name: str, raster_path: str, is_offscreen: bool, folder: Path) -> dict[str, Any]:
     iface = utils.iface
-    if plugin_name not in utils.plugins:
-        utils.loadPlugin(plugin_name)
-        utils.startPlugin(plugin_name)
-        QgsSettings().setValue(f"PythonPlugins/{plugin_name}", True)
     if is_offscreen:
         iface.mainWindow().resize(1500, 950)
     else:
@@ -63,8 +59,8 @@ def detect(plugin_name: str, raster_path: str, is_offscreen: bool, folder: Path)
         wait_until(lambda: not canvas.isDrawing())
         iface.mainWindow().grab().save(str(screenshot))
         notes["Screenshot"] = str(screenshot)
-        results.export_to(shapefile)
-        (problem,) = wait_for(results.export.ended)
+        results.answers.export_to(shapefile)
+        (problem,) = wait_for(results.answers.job.ended)
         if problem:
             return {"notes": {"Error": problem}}
         notes["Shapefile"] = str(shapefile)

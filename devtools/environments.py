@@ -10,11 +10,12 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 DEV = ROOT / ".dev"
 
+_PEER = "ultralytics-opencv-headless"  # AGPL, so only tests and benchmarks may use it
+_CHECKERS = ["hypothesis", "import-linter", "mypy", "pytest", "ruff"]
 _ENGINES = {
     "engine": ["--editable", ".", "py-rattler"],
-    "test": ["--editable", ".[train]", "hypothesis", "import-linter", "mypy", "pytest", "ruff"],
-    # Ultralytics is AGPL, so it stays in an environment of its own.
-    "bench": ["--editable", ".[train]", "ultralytics-opencv-headless"],
+    "test": ["--editable", ".[train,cluster]", _PEER, *_CHECKERS],
+    "bench": ["--editable", ".[train]", _PEER],
 }
 
 

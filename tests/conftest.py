@@ -1,4 +1,15 @@
 from importlib.util import find_spec
 
+import pytest
+
 # The plugin's tests run in QGIS's Python, which has none of the engine's packages.
 pytest_plugins = [] if find_spec("qgis") else ["support.fixtures"]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def journals(tmp_path_factory):
+    """Keeps the tests out of the user's cache folder."""
+    with pytest.MonkeyPatch.context() as patch:
+        folder = tmp_path_factory.mktemp("journals")
+        patch.setenv("ORIENT_DETECT_CACHE", str(folder))
+        yield folder

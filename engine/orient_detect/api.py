@@ -1,16 +1,19 @@
 """The Python interface."""
 
+import math
 import os
 from collections.abc import Callable, Sequence
 
 import geopandas
 
+from .area import rectangle
 from .model_file import open_model
+from .polygons import Polygons, read_area
 from .raster.inputs import listed_rasters
-from .runners import open_runner
+from .run import MOST_BOXES
 from .settings import DEFAULT_CONFIDENCE, DEFAULT_MODEL, DEFAULT_TILE, Settings
-from .survey import survey
-from .table import as_table
+from .survey import Survey
+from .table import as_tables
 
 Address = str | os.PathLike[str]
 
@@ -21,12 +24,16 @@ def detect(
     model: Address = DEFAULT_MODEL,
     conf: float = DEFAULT_CONFIDENCE,
     classes: str | Sequence[str] | None = None,
+    min_length: float = 0,
+    max_length: float = math.inf,
     gsd: float | None = None,
     bbox: Sequence[float] | None = None,
+    aoi: Polygons | None = None,
     bands: Sequence[int] | None = None,
     tile: int = DEFAULT_TILE,
     scales: Sequence[float] = (1,),
     device: str = "auto",
+    scheduler: str | None = None,
     progress: Callable[[float], None] | None = None,
 ) -> geopandas.GeoDataFrame:
     """Find oriented objects, and return one row for each, in the raster's CRS.
@@ -36,12 +43,16 @@ def detect(
         model: A starter model's name, or a model file.
         conf: The lowest score to keep.
         classes: The classes to keep. The default is all of the model's.
+        min_length: The shortest box to keep, in metres.
+        max_length: The longest box to keep, in metres.
         gsd: The ground pixel size to run at, in metres. The default is the model's.
         bbox: ``(xmin, ymin, xmax, ymax)`` in the raster's CRS. Boxes centred in it are kept.
+        aoi: A polygon file or GeoDataFrame, in any CRS. Boxes centred in it are kept.
         bands: The red, green and blue band, or one grey band, counted from 1.
         tile: The side of a tile in pixels. It changes speed and memory, not the result.
         scales: Search at each of these enlargements and merge the boxes. They must include 1.
         device: ``auto``, ``cpu``, ``cuda`` or ``mps``.
+        scheduler: The address of a Dask scheduler whose workers search the tiles.
         progress: Called after each tile with the share done, from 0 to 1.
 
     Raises:
@@ -49,7 +60,14 @@ def detect(
     """
     rasters = listed_rasters([raster] if isinstance(raster, str | os.PathLike) else raster)
     names = [classes] if isinstance(classes, str) else classes
-    settings = Settings(conf, names, gsd, bands, tile, scales)
-    opened = open_model(model)
-    runner = open_runner(opened, device)
-    return as_table(survey(rasters, runner, opened.card, settings, bbox=bbox, progress=progress))
+    survey = Survey(
+        open_model(model),
+        Settings(conf, names, gsd, bands, tile, scales, min_length, max_length),
+        device,
+        None if bbox is None else rectangle(bbox),
+        None if aoi is None else read_area(aoi),
+        scheduler,
+    )
+    (table,) = as_tables(survey.findings(rasters, progress), rows=MOST_BOXES)
+    survey.finish()
+    return table

@@ -40,7 +40,7 @@ class Detections:
     def __len__(self) -> int:
         return len(self.scores)
 
-    def __getitem__(self, rows: Ints | Bools) -> Self:
+    def __getitem__(self, rows: Ints | Bools | slice) -> Self:
         return type(self)(self.boxes[rows], self.scores[rows], self.labels[rows])
 
     def moved(self, x: float, y: float, scale: float = 1) -> Self:
@@ -68,6 +68,14 @@ def corners(boxes: Floats) -> Floats:
     """(n, 4, 2) corners, clockwise on screen. The first edge runs along the length."""
     points: Floats = boxes[:, None, :2] + _CORNER_SIGNS @ axes(boxes)
     return points
+
+
+def from_corners(points: Floats) -> Floats:
+    """The inverse of `corners`, for rectangles."""
+    along, across = points[:, 1] - points[:, 0], points[:, 3] - points[:, 0]
+    sides = np.linalg.norm([along, across], axis=2).T
+    angles = np.arctan2(along[:, 1], along[:, 0])
+    return normalised(np.column_stack([points.mean(axis=1), sides, angles]))
 
 
 def half_extents(boxes: Floats) -> Floats:

@@ -9,6 +9,14 @@ class RasterError(OrientDetectError):
     """The imagery cannot be read or does not suit the model."""
 
 
+class UnopenedRasterError(RasterError):
+    """The engine's GDAL cannot open it, though QGIS's may."""
+
+
+class OutsideRasterError(RasterError):
+    """The area to search and the raster share no ground."""
+
+
 class ModelError(OrientDetectError):
     """The model cannot be found, read or run as asked."""
 

@@ -4,13 +4,11 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from affine import Affine
 from numpy.typing import NDArray
 
-from .boxes import Detections, Floats, corners
+from .boxes import Bools, Detections, Floats
 from .card import Card
 from .raster.ground import Ground
-from .raster.source import applied
 
 
 class MapBoxes(NamedTuple):
@@ -22,28 +20,33 @@ class MapBoxes(NamedTuple):
         fields = {key: np.concatenate([p.fields[key] for p in parts]) for key in parts[0].fields}
         return cls(np.concatenate([part.corners for part in parts]), fields)
 
+    def picked(self, rows: Bools | slice) -> "MapBoxes":
+        return MapBoxes(self.corners[rows], {k: column[rows] for k, column in self.fields.items()})
 
-def on_map(
-    found: Detections, to_map: Affine, ground: Ground | None, card: Card, source: str
+    def in_parts(self, size: int) -> list["MapBoxes"]:
+        """At least one part, though it may be empty."""
+        return [self.picked(slice(i, i + size)) for i in range(0, max(len(self.corners), 1), size)]
+
+
+def described(
+    found: Detections, corners: Floats, ground: Ground | None, card: Card, sources: Sequence[str]
 ) -> MapBoxes:
-    points = applied(to_map, corners(found.boxes))
-    names = np.array(card.classes, object)[found.labels]
     length, width, bearing = np.full((3, len(found)), np.nan)
     if ground and len(found):
-        length, width, bearing = _measured(points, ground)
+        length, width, bearing = _measured(corners, ground)
         bearing[np.isin(card.classes, card.round_classes)[found.labels]] = np.nan
     fields = {
-        "class": names,
+        "class": np.array(card.classes, object)[found.labels],
         # Rounding down keeps a stored score on the same side of a threshold as the exact one.
         "score": np.floor(found.scores * 1e4) / 1e4,
         "length_m": length,
         "width_m": width,
         "bearing": bearing,
-        "status": np.full(len(found), "detected", object),
-        "model": np.full(len(found), card.name, object),
-        "source": np.full(len(found), source, object),
+        "status": np.array(["detected"], object).repeat(len(found)),
+        "model": np.array([card.name], object).repeat(len(found)),
+        "source": np.array(sources, object),
     }
-    return MapBoxes(points, fields)
+    return MapBoxes(corners, fields)
 
 
 def _measured(points: Floats, ground: Ground) -> tuple[Floats, Floats, Floats]:

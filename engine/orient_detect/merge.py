@@ -12,12 +12,25 @@ _FRAGMENT_WIDTH_SHARE = 0.5
 _FRAGMENT_LENGTH_SHARE = 0.7
 _SEARCH_FACTOR = 1.2  # a rival's centre lies within the longer box, grown by this much
 _STRIP_HEIGHT = 16
+_SMALLEST_GROUP = 2048
 _PAIRS_AT_ONCE = 8192  # keeps the overlap's temporary arrays in the processor's cache
 
 
 def suppress_duplicates(found: Detections) -> Detections:
     """The boxes that greedy suppression keeps, best first."""
     found = found[np.argsort(-found.scores, kind="stable")]
+    # At a low threshold every cell is a candidate, and all their pairs would not fit in memory. So
+    # they are taken in groups, and most fall to a box of an earlier group.
+    kept, start = Detections.joined(), 0
+    while start < len(found):
+        stop = start + max(_SMALLEST_GROUP, 2 * len(kept))
+        group, start = found[start:stop], stop
+        kept = Detections.joined([kept, _survivors(group[~has_rival(group, kept)])])
+    return kept
+
+
+def _survivors(found: Detections) -> Detections:
+    """`found` is sorted, best first."""
     longer, shorter = close_pairs(found.boxes)
     better, worse = np.minimum(longer, shorter), np.maximum(longer, shorter)
     kept, undecided = np.zeros(len(found), bool), np.ones(len(found), bool)
@@ -37,32 +50,46 @@ def suppress_duplicates(found: Detections) -> Detections:
 
 
 def close_pairs(boxes: Floats) -> tuple[Ints, Ints]:
-    """Each pair, once, in which the shorter box's centre is in or close to the longer box.
+    """Each pair, once, in which the shorter box's centre is in or close to the longer box."""
+    ranks = np.argsort(np.argsort(boxes[:, 2]))
+    return _centres_near(boxes, boxes, ranks, ranks)
 
-    Centres are sorted into horizontal strips, so the time follows the number of boxes and pairs.
+
+def pairs_between(first: Floats, second: Floats) -> tuple[Ints, Ints]:
+    """The close pairs that have one box in each array, as rows of the two."""
+    ranks = np.split(np.argsort(np.argsort(np.append(first[:, 2], second[:, 2]))), [len(first)])
+    forth, back = _centres_near(first, second, *ranks), _centres_near(second, first, *ranks[::-1])
+    return np.append(forth[0], back[1]), np.append(forth[1], back[0])
+
+
+def _centres_near(
+    boxes: Floats, others: Floats, ranks: Ints, other_ranks: Ints
+) -> tuple[Ints, Ints]:
+    """For each box, the others of lower rank whose centres are near it.
+
+    The centres are sorted into horizontal strips, so time follows the number of boxes and pairs.
     """
-    if len(boxes) == 0:
+    if len(boxes) == 0 or len(others) == 0:
         return np.empty(0, np.int64), np.empty(0, np.int64)
     reach = _SEARCH_FACTOR * half_extents(boxes)
-    x, y = (boxes[:, :2] - (boxes[:, :2] - reach).min(axis=0)).T
-    strip_length = (x + reach[:, 0]).max() + 1
-    keys = y // _STRIP_HEIGHT * strip_length + x
+    origin = np.minimum((boxes[:, :2] - reach).min(axis=0), others[:, :2].min(axis=0))
+    (x, y), (other_x, other_y) = (boxes[:, :2] - origin).T, (others[:, :2] - origin).T
+    strip_length = max((x + reach[:, 0]).max(), other_x.max()) + 1
+    keys = other_y // _STRIP_HEIGHT * strip_length + other_x
     order = np.argsort(keys)
     first_strips, last_strips = ((y + sign * reach[:, 1]) // _STRIP_HEIGHT for sign in (-1, 1))
     owners, strips = _ranges(first_strips.astype(np.int64), last_strips.astype(np.int64) + 1)
     middles = strips * strip_length + x[owners]
     starts, stops = np.searchsorted(keys[order], middles + np.outer([-1, 1], reach[owners, 0]))
     queries, places = _ranges(starts, stops)
-    longer, shorter = owners[queries], order[places]
+    rows, near = owners[queries], order[places]
 
-    ranks = np.argsort(np.argsort(boxes[:, 2]))
-    is_once = ranks[longer] > ranks[shorter]
-    longer, shorter = longer[is_once], shorter[is_once]
-    cos, sin = np.cos(boxes[:, 4])[longer], np.sin(boxes[:, 4])[longer]
-    across = np.abs((y[shorter] - y[longer]) * cos - (x[shorter] - x[longer]) * sin)
-    widths = boxes[:, 3]
-    is_close = across <= _SEARCH_FACTOR / 2 * np.maximum(widths[longer], widths[shorter])
-    return longer[is_close], shorter[is_close]
+    is_lower = other_ranks[near] < ranks[rows]
+    rows, near = rows[is_lower], near[is_lower]
+    cos, sin = np.cos(boxes[:, 4])[rows], np.sin(boxes[:, 4])[rows]
+    across = np.abs((other_y[near] - y[rows]) * cos - (other_x[near] - x[rows]) * sin)
+    is_close = across <= _SEARCH_FACTOR / 2 * np.maximum(boxes[:, 3][rows], others[:, 3][near])
+    return rows[is_close], near[is_close]
 
 
 def _ranges(starts: Ints, stops: Ints) -> tuple[Ints, Ints]:
@@ -94,17 +121,20 @@ def _is_fragment(part: Floats, whole: Floats, shared: Floats) -> Bools:
     return is_inside & (part[:, 3] > _FRAGMENT_WIDTH_SHARE * whole[:, 3])
 
 
+def has_rival(found: Detections, others: Detections) -> Bools:
+    """Which of `found` claim the same object as one of `others`."""
+    rows, other_rows = pairs_between(found.boxes, others.boxes)
+    is_same = _same_object(Detections.joined([found, others]), rows, len(found) + other_rows)
+    return np.isin(np.arange(len(found)), rows[is_same])
+
+
 def without_fragments(found: Detections, wholes: Detections) -> Detections:
     """`found`, less the clearly shorter pieces of a whole box of their own class."""
-    if len(wholes) == 0:
-        return found
-    both = Detections.joined([found, wholes])
-    longer, shorter = close_pairs(both.boxes)
-    is_mixed = (longer >= len(found)) & (shorter < len(found))
-    whole, part = both[longer[is_mixed]], both[shorter[is_mixed]]
+    rows, whole_rows = pairs_between(found.boxes, wholes.boxes)
+    part, whole = found[rows], wholes[whole_rows]
     is_fragment = (
         (whole.labels == part.labels)
         & (part.boxes[:, 2] < _FRAGMENT_LENGTH_SHARE * whole.boxes[:, 2])
         & _is_fragment(part.boxes, whole.boxes, shared_area(whole.boxes, part.boxes))
     )
-    return found[np.setdiff1d(np.arange(len(found)), shorter[is_mixed][is_fragment])]
+    return found[np.setdiff1d(np.arange(len(found)), rows[is_fragment])]

@@ -4,10 +4,12 @@ A model is one ONNX file. Its graph takes ``pixels`` and ``threshold`` and retur
 `runners` describes. Its metadata hold the card as JSON and the torch weights as base64 safetensors.
 """
 
+import ast
 import base64
 import json
 import os
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import onnxruntime
@@ -19,6 +21,7 @@ from .errors import ModelError
 
 CARD_KEY = "orient_detect.card"
 WEIGHTS_KEY = "orient_detect.weights"
+ULTRALYTICS = "ultralytics-obb"
 
 _UNREADABLE = (
     ort_errors.Fail,
@@ -34,9 +37,16 @@ _UNREADABLE = (
 class Model:
     card: Card
     session: onnxruntime.InferenceSession
+    content: bytes
+
+    @cached_property
+    def metadata(self) -> dict[str, str]:
+        return dict(self.session.get_modelmeta().custom_metadata_map)
 
     def weights(self) -> bytes:
-        return base64.b64decode(self.session.get_modelmeta().custom_metadata_map[WEIGHTS_KEY])
+        if WEIGHTS_KEY not in self.metadata:
+            raise ModelError(f"{self.card.name} can only detect; train from vodet or mgar instead.")
+        return base64.b64decode(self.metadata[WEIGHTS_KEY])
 
 
 def starter_models() -> dict[str, Path]:
@@ -57,18 +67,38 @@ def model_path(model: str | os.PathLike[str]) -> Path:
 
 def open_model(model: str | os.PathLike[str]) -> Model:
     path = model_path(model)
+    try:
+        return model_from_bytes(path.read_bytes(), path)
+    except OSError as error:
+        raise ModelError(f"{path} cannot be read ({error.strerror}); copy it elsewhere.") from error
+
+
+def model_from_bytes(content: bytes, path: Path) -> Model:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads_per_worker()
     options.log_severity_level = 4  # failures arrive as exceptions
     onnxruntime.disable_telemetry_events()
     try:
-        session = onnxruntime.InferenceSession(path.read_bytes(), options, ["CPUExecutionProvider"])
+        session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
     except _UNREADABLE as error:
         raise ModelError(f"{path} is damaged or is not a model; copy it again.") from error
     metadata = session.get_modelmeta().custom_metadata_map
-    if CARD_KEY not in metadata:
-        raise ModelError(f"{path} is another kind of ONNX model; use one made by Orient Detect.")
-    values = json.loads(metadata[CARD_KEY])
-    if values["format_version"] > FORMAT_VERSION:
-        raise ModelError(f"{path} was made by a newer Orient Detect; upgrade to use it.")
-    return Model(Card.from_dict(values), session)
+    try:
+        return Model(_card(metadata, path), session, content)
+    except (KeyError, SyntaxError, TypeError, ValueError) as error:
+        raise ModelError(f"The description in {path} is damaged; export it again.") from error
+
+
+def _card(metadata: dict[str, str], path: Path) -> Card:
+    if CARD_KEY in metadata:
+        values = json.loads(metadata[CARD_KEY])
+        if values["format_version"] > FORMAT_VERSION:
+            raise ModelError(f"{path} was made by a newer Orient Detect; upgrade to use it.")
+        return Card.from_dict(values)
+    if metadata.get("task") == "obb":
+        names = ast.literal_eval(metadata["names"])
+        classes = tuple(str(names[label]) for label in range(len(names)))
+        return Card(path.stem, ULTRALYTICS, classes, terms=metadata.get("license", ""))
+    raise ModelError(
+        f"{path} is another kind of ONNX model; use an Orient Detect or Ultralytics OBB one."
+    )

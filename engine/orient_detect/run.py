@@ -1,90 +1,124 @@
-"""One raster's run, from the file to boxes on the map. Every interface goes through it."""
+"""One picture's run, from pixels to boxes on the map. Every interface goes through it."""
 
-from collections.abc import Generator, Iterator
-from contextlib import closing, contextmanager
+import math
+from collections.abc import Generator
+from contextlib import closing
+from dataclasses import asdict
+from datetime import UTC, datetime
+from functools import partial
+from typing import Any
 
 import numpy as np
 import shapely
 
-from .boxes import Detections
-from .card import Card
-from .errors import RasterError
-from .map_boxes import MapBoxes, on_map
+from .area import covering_rects, searched_part
+from .boxes import Bools, Detections, Floats, corners
+from .crew import Crew, Threads
+from .errors import RasterError, SettingError
+from .journal import Journal, fingerprint
+from .map_boxes import MapBoxes, described
 from .raster.ground import Ground
+from .raster.picture import Picture, applied, transformed
 from .raster.scale import choose_grid
-from .raster.source import Overrides, Source, applied, open_source
 from .raster.view import View
-from .runners import Runner
-from .search import Search
+from .search import Search, Step, steps
 from .settings import Settings
-from .tiles import Rect
+from .tile_search import TileSearch
 
-MOST_GIGAPIXELS = 500
-
-
-class OutsideRasterError(RasterError):
-    """The area to search and the raster share no ground."""
+MOST_GIGAPIXELS = 200
+MOST_WEB_TILES = 5000
+MOST_BOXES = 5_000_000
+_WEB_TILE_PIXELS = 256**2
 
 
 class Run:
     def __init__(
         self,
-        source: Source,
-        runner: Runner,
-        card: Card,
+        picture: Picture,
+        in_tiles: TileSearch,
         settings: Settings,
-        area: shapely.Geometry | None,
+        area: shapely.Geometry | None = None,
     ) -> None:
-        self.source, self._card = source, card
-        self.had_data = False
-        self._labels = settings.wanted_labels(card.classes)
-        footprint = shapely.Polygon(applied(source.to_map, source.extent.corners()))
-        searched = footprint if area is None else footprint.intersection(shapely.make_valid(area))
-        if searched.area == 0:
-            raise OutsideRasterError(
-                f"The area lies outside {source.name}; move it onto the image."
+        """`area` is in the picture's CRS. A box belongs to it if its centre does."""
+        self.picture, self.card = picture, in_tiles.card
+        self._in_tiles, self._settings, self._area = in_tiles, settings, area
+        self.labels = settings.wanted_labels(self.card.classes)
+        self.ground = Ground(picture.crs) if picture.crs else None
+        if settings.limits_length and not self.ground:
+            raise SettingError(
+                f"{picture.name} has no coordinate system, so lengths are unknown; assign one."
             )
-        self._area = area
+        self.searched = searched_part(picture, area)
         shapely.prepare(area)
+        centre = applied(~picture.to_map, shapely.get_coordinates(self.searched.centroid)[0])
+        self.grid = choose_grid(picture, self.card, settings.gsd, centre)
+        self.view = View(picture, self.grid)
+        in_view = transformed(~self.view.to_map, self.searched)
+        self.web_tiles = self._web_tiles()
+        self._check_limits(in_view.area / 1e9 * sum(scale**2 for scale in settings.scales))
+        search = Search(in_tiles, settings.tile, settings.scales)
+        self.plan = search.plan(self.view, list(covering_rects(in_view)))
+        self._core_pixels = self._valid_pixels = 0.0
 
-        centre = applied(~source.to_map, shapely.get_coordinates(searched.centroid)[0])
-        self.view = View(source, choose_grid(source, card, settings.gsd, centre), settings.bands)
-        self._window = Rect.bounding(applied(~self.view.to_map, shapely.get_coordinates(searched)))
-        gigapixels = self._window.width * self._window.height / 1e9
-        if gigapixels > MOST_GIGAPIXELS:
-            raise RasterError(
-                f"This run would cover {gigapixels:,.0f} gigapixels and the limit is "
-                f"{MOST_GIGAPIXELS}; search a smaller area."
-            )
-        self._ground = Ground(source.crs) if source.crs else None
-        self._search = Search(runner, card, settings.conf, settings.tile, settings.scales)
+    @property
+    def valid_share(self) -> float:
+        """How much of the ground searched so far had imagery."""
+        return self._valid_pixels / max(self._core_pixels, 1)
 
-    def steps(self) -> Generator[tuple[MapBoxes, float]]:
-        """The boxes of each finished tile, with the share of the run that is done."""
-        with closing(self._search.steps(self.view, self._window)) as steps:
-            for found, progress, had_data in steps:
-                self.had_data |= had_data
-                place = self.view.to_map, self._ground, self._card, self.source.name
-                yield on_map(self._wanted(found), *place), progress
+    def steps(self, journal: Journal, crew: Crew | None = None) -> Generator[Step]:
+        """The wanted boxes of each finished tile, in the view's pixels."""
+        imagery = fingerprint(self.picture.identity(), self.grid)
+        with closing(crew or Threads(self._in_tiles, self.view)) as workers:
+            for step in steps(self.plan, partial(journal.results, imagery, workers)):
+                if step.tile:
+                    pixels = step.tile.core.within(self.view.extent).area
+                    self._core_pixels += pixels
+                    self._valid_pixels += pixels * step.valid_share
+                # Classes are picked after merging, so a count is the same alone or with others.
+                is_wanted = np.isin(step.found.labels, self.labels) & self.holds(step.found.boxes)
+                yield step._replace(found=step.found[is_wanted])
 
-    def _wanted(self, found: Detections) -> Detections:
-        """Classes are picked after merging, so a class's count is the same alone or with others."""
-        is_wanted = np.isin(found.labels, self._labels)
-        if self._area is not None:
-            centres = applied(self.view.to_map, found.boxes[:, :2])
-            is_wanted &= shapely.intersects_xy(self._area, centres)
-        return found[is_wanted]
+    def holds(self, boxes: Floats) -> Bools:
+        if self._area is None:
+            return np.ones(len(boxes), bool)
+        return np.asarray(
+            shapely.intersects_xy(self._area, applied(self.view.to_map, boxes[:, :2]))
+        )
+
+    def on_map(self, found: Detections) -> MapBoxes:
+        points = applied(self.view.to_map, corners(found.boxes))
+        sources = self.picture.names_at(points.mean(axis=1))
+        boxes = described(found, points, self.ground, self.card, sources)
+        lengths, limits = boxes.fields["length_m"], self._settings
+        return boxes.picked(~((lengths < limits.min_length) | (lengths > limits.max_length)))
+
+    def record(self) -> dict[str, Any]:
+        """What is stored with the boxes, so that a count can be traced and repeated."""
+        settings = {k: v for k, v in asdict(self._settings).items() if v not in (None, math.inf)}
+        return {
+            "time": datetime.now(UTC).isoformat(timespec="seconds"),
+            "model": self.card.name,
+            "source": self.picture.name,
+            "settings": settings | {"gsd": self.grid.gsd_m, "bands": list(self.picture.bands)},
+            "area": self.searched.simplify(abs(self.view.to_map.determinant) ** 0.5 / 10).wkt,
+        }
+
+    def _web_tiles(self) -> int:
+        pixels = self.searched.area / abs(self.picture.to_map.determinant)
+        return math.ceil(pixels / _WEB_TILE_PIXELS) if self.picture.is_web else 0
+
+    def _check_limits(self, gigapixels: float) -> None:
+        for amount, limit, unit in (
+            (self.web_tiles, MOST_WEB_TILES, "web tiles"),
+            (gigapixels, MOST_GIGAPIXELS, "gigapixels"),
+        ):
+            if amount > limit:
+                raise RasterError(
+                    f"This run would take {amount:,.0f} {unit} and the limit is {limit:,}; "
+                    "search a smaller area."
+                )
 
 
-@contextmanager
-def open_run(
-    address: str,
-    runner: Runner,
-    card: Card,
-    settings: Settings,
-    area: shapely.Geometry | None = None,
-    overrides: Overrides = Overrides(),  # noqa: B008 (frozen)
-) -> Iterator[Run]:
-    """`area` is in the raster's CRS. A box belongs to it if its centre does."""
-    with open_source(address, overrides) as source:
-        yield Run(source, runner, card, settings, area)
+def check_box_count(count: int) -> None:
+    if count > MOST_BOXES:
+        raise SettingError(f"A layer holds at most {MOST_BOXES:,} boxes; search a smaller area.")

@@ -1,6 +1,6 @@
 """Merge boxes across tile borders while the tiles still arrive."""
 
-from .boxes import Detections, Floats
+from .boxes import Bools, Detections, Floats
 from .merge import suppress_duplicates, without_fragments
 from .tiles import HALO, Rect
 
@@ -14,27 +14,29 @@ class SeamMerger:
     not grow with the number of boxes.
     """
 
-    def __init__(self, earlier: Detections, large_objects: Detections, last_core: Rect) -> None:
+    def __init__(self, earlier: Detections, large_objects: Detections) -> None:
         """`earlier` has the boxes of all other passes, the coarse pass's `large_objects` too."""
         self._held = earlier
         self._wholes = large_objects[large_objects.scores >= _CONFIDENT]
-        self._last_core = last_core
 
-    def add(self, core: Rect, found: Detections) -> Detections:
+    def add(self, square: Rect, found: Detections, *, is_last: bool) -> Detections:
         """Take in a tile's boxes, and return those that are now final."""
-        wholes = self._wholes[core.holds(self._wholes.boxes, _reach(self._wholes))]
-        is_near = core.holds(self._held.boxes, _reach(self._held))
+        wholes = self._wholes[square.holds(self._wholes.boxes, _reach(self._wholes.boxes))]
+        is_near = square.holds(self._held.boxes, _reach(self._held.boxes))
         rivals = Detections.joined([self._held[is_near], without_fragments(found, wholes)])
         held = Detections.joined([self._held[~is_near], suppress_duplicates(rivals)])
-
-        right, bottom = held.boxes[:, :2].T + _reach(held)
-        is_clear_of_row = (right < core.right) | (core.right == self._last_core.right)
-        is_clear_below = (bottom < core.bottom) | (core.bottom == self._last_core.bottom)
-        is_final = (bottom < core.top) | (is_clear_of_row & is_clear_below)
+        is_final = is_behind(held.boxes, square) | is_last
         self._held = held[~is_final]
         return held[is_final]
 
 
-def _reach(found: Detections) -> Floats:
+def is_behind(boxes: Floats, square: Rect) -> Bools:
+    """Which boxes no tile after this one can find a rival for."""
+    right, bottom = boxes[:, :2].T + _reach(boxes)
+    behind: Bools = (bottom < square.top) | ((right < square.right) & (bottom < square.bottom))
+    return behind
+
+
+def _reach(boxes: Floats) -> Floats:
     """How far from a box's centre the cell that finds a rival can lie."""
-    return found.boxes[:, 2] + HALO
+    return boxes[:, 2] + HALO

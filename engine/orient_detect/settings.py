@@ -21,6 +21,8 @@ class Settings:
     bands: Sequence[int] | None = None
     tile: int = DEFAULT_TILE
     scales: Sequence[float] = (1,)
+    min_length: float = 0
+    max_length: float = math.inf
 
     def __post_init__(self) -> None:
         if not LOWEST_CONFIDENCE <= self.conf <= 1:
@@ -36,11 +38,19 @@ class Settings:
             )
         if 1 not in self.scales or not all(0.25 < scale <= 4 for scale in self.scales):
             raise SettingError("Scales must include 1 and lie above 0.25, up to 4; try 0.5,1,1.5.")
+        if not 0 <= self.min_length <= self.max_length:
+            raise SettingError("No length lies between those limits; give the lower one first.")
+
+    @property
+    def limits_length(self) -> bool:
+        return self.min_length > 0 or self.max_length < math.inf
 
     def wanted_labels(self, known: Sequence[str]) -> list[int]:
-        labels = {name.casefold(): label for label, name in enumerate(known)}
+        labels = {name.strip().casefold(): label for label, name in enumerate(known)}
+        if not self.classes:
+            return list(range(len(known)))
         try:
-            return [labels[name.strip().casefold()] for name in self.classes or known]
+            return [labels[name.strip().casefold()] for name in self.classes]
         except KeyError as error:
             raise SettingError(
                 f"The model has no class {error}; choose from {', '.join(known)}."

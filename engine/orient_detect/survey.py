@@ -1,76 +1,113 @@
-"""Run a model over several rasters and gather what it finds."""
+"""A job: one model over several rasters, with everything that it finds gathered."""
 
 import logging
-import math
+import zlib
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import shapely
 from pyproj import CRS
 
-from .card import Card
-from .errors import SettingError
+from .area import reprojected
+from .cluster import Cluster, ClusterCrew
+from .errors import OutsideRasterError
+from .journal import Journal, fingerprint
 from .map_boxes import MapBoxes
-from .run import OutsideRasterError, Run, open_run
-from .runners import Runner
+from .model_file import Model
+from .raster.file_picture import FilePicture
+from .raster.inputs import RasterFile
+from .raster.mosaic import with_mosaics
+from .run import Run, check_box_count
+from .runners import open_runner
 from .settings import Settings
+from .tile_search import TileSearch
+from .tiles import Rect
 
 log = logging.getLogger("orient_detect")
 
 
 class Finding(NamedTuple):
-    """Everything found in one raster."""
+    """Everything found in one raster or mosaic."""
 
     name: str
     boxes: MapBoxes
     crs: CRS | None
+    extent: Rect  # of the file, in its pixels
+    record: dict[str, Any]
 
 
-def survey(
-    rasters: Sequence[str],
-    runner: Runner,
-    card: Card,
-    settings: Settings,
-    *,
-    bbox: Sequence[float] | None = None,
-    in_pixels: bool = False,
-    progress: Callable[[float], None] | None = None,
-) -> list[Finding]:
-    """With `in_pixels`, corners are in each file's own pixels and not on the map."""
-    area = None if bbox is None else _rectangle(bbox)
-    findings = []
-    for index, address in enumerate(rasters):
-        try:
-            with open_run(address, runner, card, settings, area) as run:
-                parts = []
-                for boxes, share in run.steps():
-                    parts.append(boxes)
+@dataclass
+class Survey:
+    model: Model
+    settings: Settings
+    device: str = "auto"
+    bbox: shapely.Geometry | None = None  # in each raster's own CRS
+    aoi: tuple[shapely.Geometry, CRS | None] | None = None
+    scheduler: str | None = None
+    in_pixels: bool = False  # corners in each file's own pixels, and so no mosaics
+
+    def findings(
+        self, rasters: Sequence[RasterFile], progress: Callable[[float], None] | None = None
+    ) -> list[Finding]:
+        """Call `finish` once they are safely stored. Until then, the same job resumes."""
+        self._journal = job_journal(self.model, self.settings, [r.address for r in rasters])
+        self._box_count = 0
+        rasters = rasters if self.in_pixels else with_mosaics(rasters)
+        runner = open_runner(self.model, "cpu" if self.scheduler else self.device)
+        self._in_tiles = TileSearch(runner, self.model.card, self.settings.conf)
+        findings = []
+        with ExitStack() as stack:
+            self._cluster = None
+            if self.scheduler:
+                cluster = Cluster(self.scheduler, self.model, self.device)
+                self._cluster = stack.enter_context(closing(cluster))
+            for done, raster in enumerate(rasters):
+
+                def report(share: float, done: int = done) -> None:
                     if progress:
-                        progress((index + share) / len(rasters))
-                findings.append(_finding(run, MapBoxes.joined(parts), in_pixels))
-        except OutsideRasterError as error:
-            if len(rasters) == 1:
-                raise
-            outside = error
-    if not findings:
-        raise OutsideRasterError("The area lies outside every raster; move it.") from outside
-    return findings
+                        progress((done + share) / len(rasters))
+
+                try:
+                    with closing(FilePicture(raster, self.settings.bands)) as picture:
+                        findings.append(self._finding(picture, report))
+                except OutsideRasterError:
+                    if len(rasters) == 1:
+                        raise
+        if not findings:
+            raise OutsideRasterError("The area lies outside every raster; move it onto one.")
+        if self._journal.resumed_tiles:
+            log.warning("Resumed: %d tiles were already done.", self._journal.resumed_tiles)
+        return findings
+
+    def finish(self) -> None:
+        self._journal.discard()
+
+    def _finding(self, picture: FilePicture, report: Callable[[float], None]) -> Finding:
+        run = Run(picture, self._in_tiles, self.settings, self._area_in(picture.crs))
+        crew, parts = None, []
+        if self._cluster:
+            crew = ClusterCrew(self._cluster, picture, run.grid, self.settings.conf)
+        with closing(run.steps(self._journal, crew)) as steps:
+            for step in steps:
+                parts.append(run.on_map(step.found))
+                self._box_count += len(parts[-1].corners)
+                check_box_count(self._box_count)
+                report(step.progress)
+        if not run.valid_share:
+            log.warning("%s has only nodata pixels in the area searched.", picture.name)
+        boxes, source = MapBoxes.joined(parts), picture.source
+        if self.in_pixels:
+            boxes = boxes._replace(corners=source.stored_pixels(boxes.corners))
+        return Finding(picture.name, boxes, picture.crs, source.stored_extent, run.record())
+
+    def _area_in(self, crs: CRS | None) -> shapely.Geometry | None:
+        if not self.aoi:
+            return self.bbox
+        area = reprojected(*self.aoi, crs)
+        return area if self.bbox is None else shapely.make_valid(area).intersection(self.bbox)
 
 
-def _finding(run: Run, boxes: MapBoxes, in_pixels: bool) -> Finding:
-    source = run.source
-    if not run.had_data:
-        log.warning("%s has only nodata pixels in the area searched.", source.name)
-    if in_pixels:
-        return Finding(
-            source.name, boxes._replace(corners=source.stored_pixels(boxes.corners)), None
-        )
-    return Finding(source.name, boxes, source.crs)
-
-
-def _rectangle(bbox: Sequence[float]) -> shapely.Polygon:
-    if len(bbox) != 4 or not (
-        all(map(math.isfinite, bbox)) and bbox[0] < bbox[2] and bbox[1] < bbox[3]
-    ):
-        raise SettingError("The bounding box is not a rectangle; give XMIN YMIN XMAX YMAX.")
-    return shapely.box(*bbox)
+def job_journal(model: Model, settings: Settings, addresses: Sequence[str]) -> Journal:
+    return Journal(fingerprint(zlib.crc32(model.content), settings, addresses))

@@ -1,22 +1,31 @@
-"""Findings as one GeoDataFrame."""
+"""Findings as GeoDataFrames, all in the first raster's CRS."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import geopandas
 import numpy as np
 import shapely
 from pyproj import CRS, Transformer
 
+from .area import reprojected
 from .errors import RasterError
 from .map_boxes import MapBoxes
 from .survey import Finding
+from .zones import RUNS_KEY
 
 
-def as_table(findings: Sequence[Finding]) -> geopandas.GeoDataFrame:
-    """In the first raster's CRS."""
+def as_tables(findings: Sequence[Finding], rows: int) -> Iterator[geopandas.GeoDataFrame]:
+    """In parts of at most `rows`, because a million shapes at once take a lot of memory."""
     crs = findings[0].crs
-    corners, fields = MapBoxes.joined([_in_crs(finding, crs) for finding in findings])
-    return geopandas.GeoDataFrame(fields, geometry=shapely.polygons(corners), crs=crs)
+    boxes = MapBoxes.joined([_in_crs(finding, crs) for finding in findings])
+    runs = [
+        f.record | {"area": reprojected(shapely.from_wkt(f.record["area"]), f.crs, crs).wkt}
+        for f in findings
+    ]
+    for corners, fields in boxes.in_parts(rows):
+        table = geopandas.GeoDataFrame(fields, geometry=shapely.polygons(corners), crs=crs)
+        table.attrs[RUNS_KEY] = runs
+        yield table
 
 
 def _in_crs(finding: Finding, crs: CRS | None) -> MapBoxes:

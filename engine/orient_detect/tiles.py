@@ -6,7 +6,8 @@ around the core lets those cells see their surroundings.
 """
 
 import math
-from itertools import pairwise
+from collections.abc import Iterable
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -34,8 +35,12 @@ class Rect(NamedTuple):
         return max(self.bottom - self.top, 0)
 
     @property
+    def area(self) -> int:
+        return self.width * self.height
+
+    @property
     def is_empty(self) -> bool:
-        return self.width * self.height == 0
+        return self.area == 0
 
     def grown(self, margin: int) -> "Rect":
         return Rect(
@@ -45,9 +50,12 @@ class Rect(NamedTuple):
     def within(self, other: "Rect") -> "Rect":
         return Rect(*map(max, self[:2], other[:2]), *map(min, self[2:], other[2:]))
 
+    def joined(self, other: "Rect") -> "Rect":
+        return Rect(*map(min, self[:2], other[:2]), *map(max, self[2:], other[2:]))
+
     def aligned(self, step: int = ALIGNMENT) -> "Rect":
         """Grown to multiples of `step`."""
-        return Rect(*(edge * step for edge in self.reduced(step)))
+        return Rect(*(e - e % step for e in self[:2]), *(e + -e % step for e in self[2:]))
 
     def reduced(self, factor: float) -> "Rect":
         """The same ground in pixels that are `factor` times as large."""
@@ -67,23 +75,27 @@ class Rect(NamedTuple):
 
 
 class Tile(NamedTuple):
-    core: Rect
+    square: Rect  # its place in the grid
+    core: Rect  # the part of the square that is searched
     window: Rect  # the core with its halo
 
 
-def tiles_over(area: Rect, image: Rect, size: int) -> list[Tile]:
-    """Tiles, row by row, whose cores cover `area` once."""
-    image = image.aligned()
-    area = area.aligned().within(image)
-    cores = (
-        Rect(left, top, right, bottom)
-        for top, bottom in _spans(area.top, area.bottom, size)
-        for left, right in _spans(area.left, area.right, size)
-    )
-    return [Tile(core, core.grown(HALO).within(image)) for core in cores]
+class Tiling(NamedTuple):
+    size: int
+    halo: int = HALO
+    slack: int = 0  # how far outside its core a tile's candidates may come from
 
 
-def _spans(start: int, stop: int, size: int) -> list[tuple[int, int]]:
-    size -= size % ALIGNMENT
-    cuts = range(start - start % size + size, stop, size)
-    return list(pairwise([start, *cuts, stop])) if start < stop else []
+def tiles_over(areas: Iterable[Rect], image: Rect, tiling: Tiling) -> list[Tile]:
+    """Tiles, row by row, whose cores cover the areas and do not overlap."""
+    image, size = image.aligned(), tiling.size - tiling.size % ALIGNMENT
+    cores: dict[Rect, Rect] = {}
+    for area in (area.aligned().within(image) for area in areas):
+        grid = area.aligned(size)
+        tops, lefts = range(grid.top, grid.bottom, size), range(grid.left, grid.right, size)
+        for top, left in () if area.is_empty else product(tops, lefts):
+            square = Rect(left, top, left + size, top + size)
+            core = area.within(square)
+            cores[square] = core.joined(cores.get(square, core))
+    squares = sorted(cores, key=lambda square: (square.top, square.left))
+    return [Tile(s, cores[s], cores[s].grown(tiling.halo).within(image)) for s in squares]

@@ -1,46 +1,65 @@
-"""One click on Detect: ask the engine, and save its boxes in a new layer as they come."""
+"""One click on Detect: ask the engine, and store its boxes in the raster's layer as they come."""
 
-from itertools import count
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from qgis.core import Qgis, QgsProject, QgsRasterLayer, QgsVectorLayer
+from qgis.core import Qgis, QgsApplication, QgsProject, QgsRasterLayer, QgsVectorLayer
 from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
 
 from ..translation import tr
-from .detection_layer import add_boxes, new_detection_layer
+from .call import Call
+from .detection_layer import add_boxes, new_detection_layer, path_of, remove_replaced
 from .engine import Engine, Message
 from .errors import PluginError
+from .pixels import PixelTask
+from .run_records import has_unfinished_ground, store_record
 from .style import add_to_legend
-from .threshold import DEFAULT_THRESHOLD, set_threshold
 
 _REFRESH_MS = 400
 _CANCEL_WAIT_MS = 3000
-_run_numbers = count(1)
+_NOTICEABLE_GAP = 0.001
+
+_running_tasks: set[PixelTask] = set()  # a task outlives a cancelled run, and Python must keep it
 
 
 class DetectionRun(QObject):
-    layer_added = pyqtSignal(QgsVectorLayer)
+    layer_chosen = pyqtSignal(QgsVectorLayer)
     progressed = pyqtSignal(float)
     ended = pyqtSignal(str, Qgis.MessageLevel)  # a sentence for the user; empty if all went well
 
-    def __init__(self, engine: Engine, raster: QgsRasterLayer, parent: QObject) -> None:
+    def __init__(
+        self, engine: Engine, raster: QgsRasterLayer, layer: QgsVectorLayer | None, parent: QObject
+    ) -> None:
+        """`layer` holds earlier runs. With none, a new one is made."""
+        if layer is not None and layer.isModified():
+            sentence = tr("{} has unsaved edits; save or discard them first.")
+            raise PluginError(sentence.format(layer.name()))
         super().__init__(parent)
-        self._engine, self._raster = engine, raster
-        self._number = next(_run_numbers)
-        self._layer: QgsVectorLayer | None = None
-        self._classes: list[str] = []
-        self._has_boxes = False
+        self._engine, self._raster, self._layer = engine, raster, layer
+        self._started: Message | None = None
+        self._has_boxes = self._was_editable = False
+        self._tasks: list[PixelTask] = []
+        self._scratch = TemporaryDirectory(prefix="orient-detect-", ignore_cleanup_errors=True)
         self._refresh = QTimer(self, singleShot=True, interval=_REFRESH_MS, timeout=self._show)
         self._patience = QTimer(self, singleShot=True, interval=_CANCEL_WAIT_MS, timeout=self.abort)
+        self._call = Call(engine, self)
+        self._call.progressed.connect(self._on_message)
+        self._call.finished.connect(self._on_finished)
+        self._call.cancelled.connect(self._end_cancelled)
+        self._call.failed.connect(self._fail)
 
     def start(self, request: Message) -> None:
-        self._engine.received.connect(self._on_message)
-        self._engine.died.connect(self._fail)
         QgsProject.instance().layerWillBeRemoved[str].connect(self._on_layer_removed)
-        self._engine.send({**request, "run": self._number})
+        path = None
+        if self._layer is not None:
+            path = str(path_of(self._layer))
+            self._was_editable = self._layer.rollBack()
+            self._layer.setReadOnly(True)  # an edit made now could be to a box that is replaced
+        self._call.send({**request, "command": "detect", "boxes_file": path})
 
     def cancel(self) -> None:
         """The tile in hand is finished and kept. An engine that does not answer is stopped."""
-        self._engine.send({"command": "cancel"})
+        self._call.cancel()
         self._patience.start()
 
     def abort(self) -> None:
@@ -48,71 +67,103 @@ class DetectionRun(QObject):
         self._end_cancelled()
 
     def _on_message(self, message: Message) -> None:
-        if message.get("run") != self._number:
-            return
         try:
             getattr(self, f"_on_{message['event']}")(message)
         except PluginError as error:
-            self._engine.send({"command": "cancel"})
             self._fail(str(error))
 
     def _on_started(self, message: Message) -> None:
-        project = QgsProject.instance()
-        self._classes = message["classes"]
-        self._layer = new_detection_layer(self._raster, project)
-        set_threshold(self._layer, DEFAULT_THRESHOLD)
-        project.addMapLayer(self._layer, addToLegend=False)
-        project.layerTreeRoot().insertLayer(0, self._layer)  # never hidden under the imagery
-        self.layer_added.emit(self._layer)
+        if self._layer is None:
+            self._layer = new_detection_layer(self._raster, message["record"]["source"])
+            self._layer.setReadOnly(True)
+            project = QgsProject.instance()
+            project.addMapLayer(self._layer, addToLegend=False)
+            project.layerTreeRoot().insertLayer(0, self._layer)  # never hidden under the imagery
+        self._started = message
+        store_record(self._layer, message["record"], is_finished=False)
+        self.layer_chosen.emit(self._layer)
+
+    def _on_pixels(self, message: Message) -> None:
+        task = PixelTask(self._raster, message, Path(self._scratch.name) / str(message["ticket"]))
+        for signal, path in ((task.taskCompleted, str(task.path)), (task.taskTerminated, None)):
+            signal.connect(lambda path=path: self._hand_over(task, path))
+        self._tasks.append(task)
+        _running_tasks.add(task)
+        QgsApplication.taskManager().addTask(task)
+
+    def _hand_over(self, task: PixelTask, path: str | None) -> None:
+        _running_tasks.discard(task)
+        if task in self._tasks:
+            self._tasks.remove(task)
+            self._call.reply(task.question, path=path)
 
     def _on_boxes(self, message: Message) -> None:
+        assert self._started
         add_boxes(self._layer, message["rows"])
-        add_to_legend(self._layer, {row["class"] for row in message["rows"]}, self._classes)
+        add_to_legend(
+            self._layer, {row["class"] for row in message["rows"]}, self._started["classes"]
+        )
         self._has_boxes = True
-        if not self._refresh.isActive():
-            self._refresh.start()
+
+    def _on_replaced(self, message: Message) -> None:
+        remove_replaced(self._layer, message["ids"])
 
     def _on_progress(self, message: Message) -> None:
         self.progressed.emit(message["share"])
+        if not self._refresh.isActive():
+            self._refresh.start()
 
     def _on_finished(self, message: Message) -> None:
+        missing = 1 - message["valid_share"]
+        if message["is_web"] and missing > _NOTICEABLE_GAP:
+            sentence = tr(
+                "About {:.1%} of the area was not searched, as its tiles were blank or did not "
+                "load; detect again to fill the gaps."
+            )
+            self._end(sentence.format(missing), Qgis.MessageLevel.Warning)
+            return
         sentence = ""
-        if not message["had_data"]:
+        if missing == 1:
             sentence = tr("The image has only nodata pixels here; move the map onto its imagery.")
         elif not self._has_boxes:
-            sentence = tr("Nothing was found in this view.")
-        self._end(sentence, Qgis.MessageLevel.Info, is_complete=True)
-
-    def _on_cancelled(self, _message: Message) -> None:
-        self._end_cancelled()
-
-    def _on_failed(self, message: Message) -> None:
-        self._fail(message["message"])
+            sentence = tr("Nothing new was found in this area.")
+        self._end(sentence, Qgis.MessageLevel.Info, is_finished=True)
 
     def _on_layer_removed(self, layer_id: str) -> None:
-        if layer_id == (self._raster if self._layer is None else self._layer).id():
-            self._layer = None
-            self._engine.send({"command": "cancel"})
+        is_ours = self._layer is not None and layer_id == self._layer.id()
+        if is_ours or layer_id == self._raster.id():
+            if is_ours:
+                self._layer = None
             self._end(tr("Cancelled, as the layer was removed."), Qgis.MessageLevel.Info)
 
     def _end_cancelled(self) -> None:
-        kept = tr("Cancelled. The boxes found so far are kept.")
-        self._end(kept if self._has_boxes else tr("Cancelled."), Qgis.MessageLevel.Info)
+        sentence = tr("Cancelled. What was found is kept, and Detect goes on from there.")
+        self._end(sentence, Qgis.MessageLevel.Info)
 
     def _fail(self, sentence: str) -> None:
         self._end(sentence, Qgis.MessageLevel.Critical)
 
-    def _end(self, sentence: str, level: Qgis.MessageLevel, *, is_complete: bool = False) -> None:
-        self._engine.received.disconnect(self._on_message)
-        self._engine.died.disconnect(self._fail)
+    def _end(self, sentence: str, level: Qgis.MessageLevel, *, is_finished: bool = False) -> None:
+        self._call.abandon()
         QgsProject.instance().layerWillBeRemoved[str].disconnect(self._on_layer_removed)
         self._refresh.stop()
         self._patience.stop()
+        while self._tasks:
+            self._tasks.pop().cancel()
+        self._scratch.cleanup()
         if self._layer is not None:
-            if not is_complete:  # its counts must not pass for those of the whole view
-                self._layer.setName(tr("{} (unfinished)").format(self._layer.name()))
-            self._show()
+            self._release(self._layer, is_finished)
         self.ended.emit(sentence, level)
+
+    def _release(self, layer: QgsVectorLayer, is_finished: bool) -> None:
+        if self._started and is_finished:
+            store_record(layer, self._started["record"], is_finished=True)
+        mark = tr(" (unfinished)")  # its counts must not pass for those of the whole area
+        layer.setName(layer.name().removesuffix(mark) + mark * has_unfinished_ground(layer))
+        self._show()
+        layer.setReadOnly(False)
+        if self._was_editable:
+            layer.startEditing()
 
     def _show(self) -> None:
         assert self._layer is not None

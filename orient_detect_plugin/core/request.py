@@ -1,57 +1,64 @@
-"""Describe a raster layer and the visible map to the engine."""
+"""Describe a raster layer and a search of it to the engine."""
 
-from qgis.core import (
-    Qgis,
-    QgsCoordinateTransform,
-    QgsCsException,
-    QgsGeometry,
-    QgsMapSettings,
-    QgsRasterLayer,
-)
+import hashlib
+
+from qgis.core import Qgis, QgsGeometry, QgsMapSettings, QgsRasterLayer
 
 from ..translation import tr
+from .area import in_layer_crs
 from .engine import Message
 from .errors import PluginError
-from .threshold import LOWEST_SCORE
+from .filters import LOWEST_SCORE
 
-_POINTS_AN_EDGE = 32  # straight edges bend in another projection
+KEY_PREFIX = "orient-detect-imagery:"
 
 
-def detection_request(raster: QgsRasterLayer, view: QgsMapSettings, model: str) -> Message:
+def raster_key(raster: QgsRasterLayer) -> str:
+    """Tells a raster's results from others' without storing its address, which may hold a login."""
+    return KEY_PREFIX + hashlib.sha256(raster.source().encode()).hexdigest()[:32]
+
+
+def file_of(raster: QgsRasterLayer) -> Message | None:
+    """What the engine needs to read the raster itself, if it is one of GDAL's."""
+    if raster.providerType() != "gdal":
+        return None
+    provider = raster.dataProvider()
+    overrides = {
+        "crs": raster.crs().toWkt(Qgis.CrsWktVariant.Preferred),
+        "nodata": [(each.min(), each.max()) for each in provider.userNoDataValues(1)],
+        "use_file_nodata": provider.useSourceNoDataValue(1),
+        "y_up": True,
+    }
+    return {"address": raster.source(), "overrides": overrides}
+
+
+def search_request(
+    raster: QgsRasterLayer,
+    view: QgsMapSettings,
+    area: QgsGeometry | None,
+    model: str,
+    settings: Message,
+) -> Message:
+    """`area` is in the map's CRS. With none, the whole layer is searched."""
     if not raster.isValid():
         raise PluginError(tr("{} is unavailable; repair its data source.").format(raster.name()))
-    if raster.providerType() != "gdal":
-        sentence = tr("{} is not a raster file; export the area as a GeoTIFF and search that.")
-        raise PluginError(sentence.format(raster.name()))
-    provider = raster.dataProvider()
+    extent, provider = raster.extent(), raster.dataProvider()
+    levels = [(size, size) for size in provider.nativeResolutions()]
+    if raster.providerType() == "gdal" or (raster.width() and not levels):
+        levels = [(extent.width() / raster.width(), extent.height() / raster.height())]
+    on_screen = view.outputExtentToLayerExtent(raster, view.visibleExtent())
     return {
-        "command": "detect",
-        "raster": raster.source(),
         "model": model,
-        "conf": LOWEST_SCORE,
-        "area": _visible_part(raster, view).asWkt(),
-        "overrides": {
+        "settings": {"conf": LOWEST_SCORE, **settings},
+        "area": None if area is None else in_layer_crs(area, raster, view).asWkt(),
+        "screen_pixel": on_screen.width() / view.outputSize().width(),
+        "file": file_of(raster),
+        "layer": {
+            "name": raster.name(),
+            "key": raster_key(raster),
             "crs": raster.crs().toWkt(Qgis.CrsWktVariant.Preferred),
-            "nodata": [(each.min(), each.max()) for each in provider.userNoDataValues(1)],
-            "use_file_nodata": provider.useSourceNoDataValue(1),
-            "y_up": True,
+            "bounds": [extent.xMinimum(), extent.yMinimum(), extent.xMaximum(), extent.yMaximum()],
+            "is_web": raster.providerType() in ("wms", "wcs", "arcgismapserver"),
+            "levels": levels,
         },
     }
-
-
-def _visible_part(raster: QgsRasterLayer, view: QgsMapSettings) -> QgsGeometry:
-    """In the raster's CRS. The view is clipped first, as its far corners may not exist there."""
-    visible = QgsGeometry.fromQPolygonF(view.visiblePolygon()).convexHull()
-    near_raster = view.layerExtentToOutputExtent(raster, raster.extent()).scaled(1.1)
-    part = visible.intersection(QgsGeometry.fromRect(near_raster))
-    if part.area() <= 0:
-        raise PluginError(tr("{} is not in view; move the map onto it.").format(raster.name()))
-    part = part.densifyByCount(_POINTS_AN_EDGE)
-    try:
-        part.transform(
-            QgsCoordinateTransform(view.destinationCrs(), raster.crs(), view.transformContext())
-        )
-    except QgsCsException as error:
-        sentence = tr("The view cannot be projected onto {}; give the project that layer's CRS.")
-        raise PluginError(sentence.format(raster.name())) from error
-    return part

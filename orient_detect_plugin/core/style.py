@@ -18,7 +18,6 @@ _COLOURS = (
     *("#ff80ab", "#00e5ff", "#ff1744", "#84ffff", "#ffea00"),
     *("#ff2bf1", "#b9f6ca", "#00e676", "#448aff", "#ffe0b2"),
 )
-_FILL_OPACITY = 0.12
 
 
 def start_style(layer: QgsVectorLayer) -> None:
@@ -53,10 +52,6 @@ def colour_of(layer: QgsVectorLayer, name: str) -> QColor | None:
 
 
 def _symbol(colour: str) -> QgsFillSymbol:
-    symbol = QgsFillSymbol.createSimple(
-        {"outline_color": colour, "outline_width": "0.35", "joinstyle": "miter"}
-    )
-    fill = QColor(colour)
-    fill.setAlphaF(_FILL_OPACITY)
-    symbol.setColor(fill)
-    return symbol
+    """An outline alone, so that a harbour's box does not tint the boats in it."""
+    outline = {"outline_color": colour, "outline_width": "0.35", "joinstyle": "miter"}
+    return QgsFillSymbol.createSimple({"color": colour, "style": "no", **outline})

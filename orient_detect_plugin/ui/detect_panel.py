@@ -1,6 +1,8 @@
-"""The dock's upper half: imagery, model, Detect, and a run's progress."""
+"""The dock's upper half: what to search, Detect, and a run's progress."""
 
-from qgis.core import Qgis, QgsVectorLayer
+from collections.abc import Callable
+
+from qgis.core import Qgis, QgsRasterLayer, QgsSettings, QgsVectorLayer
 from qgis.gui import QgisInterface, QgsMapLayerComboBox
 from qgis.PyQt.QtCore import Qt, pyqtSignal
 from qgis.PyQt.QtWidgets import (
@@ -12,45 +14,71 @@ from qgis.PyQt.QtWidgets import (
     QWidget,
 )
 
+from ..core.detection_layer import layer_for
 from ..core.detection_run import DetectionRun
 from ..core.engine import Engine, Message
 from ..core.errors import PluginError
-from ..core.request import detection_request
+from ..core.request import search_request
 from ..translation import tr
+from .area_picker import AreaPicker
 from .messages import tell
 from .model_picker import ModelPicker
+from .options_box import OptionsBox
+from .plan_line import PlanLine
+
+_TOLD_OF_TERMS = "orient_detect/told_of_web_terms"
 
 
 class DetectPanel(QWidget):
-    layer_added = pyqtSignal(QgsVectorLayer)
+    layer_chosen = pyqtSignal(QgsVectorLayer)
+    running_changed = pyqtSignal(bool)
 
-    def __init__(self, iface: QgisInterface, engine: Engine) -> None:
+    def __init__(
+        self, iface: QgisInterface, engine: Engine, shown_layer: Callable[[], QgsVectorLayer | None]
+    ) -> None:
         super().__init__()
-        self._iface, self._engine = iface, engine
+        self._iface, self._engine, self._shown_layer = iface, engine, shown_layer
         self.run: DetectionRun | None = None
 
         self.rasters = QgsMapLayerComboBox()
         self.rasters.setFilters(Qgis.LayerFilter.RasterLayer)
-        if (
-            iface.activeLayer() is not None
-            and self.rasters.findText(iface.activeLayer().name()) >= 0
-        ):
+        if isinstance(iface.activeLayer(), QgsRasterLayer):
             self.rasters.setLayer(iface.activeLayer())
-        self.models = ModelPicker()
-        self.note = QLabel(wordWrap=True, textFormat=Qt.TextFormat.PlainText)
-        self.button = QPushButton(
-            tr("Detect"), toolTip=tr("Search the visible part of the imagery")
-        )
+        self.area, self.models, self.options = AreaPicker(iface), ModelPicker(), OptionsBox()
+        self.terms = QLabel(wordWrap=True, textFormat=Qt.TextFormat.PlainText)
+        self.plan = PlanLine(engine, self._request)
+        self.button, self.cancel_button = QPushButton(tr("Detect")), QPushButton(tr("Cancel"))
         self.progress = QProgressBar()
-        self.cancel_button = QPushButton(tr("Cancel"))
         self._lay_out()
 
         self.button.clicked.connect(self._detect)
         self.cancel_button.clicked.connect(self._cancel)
-        self.rasters.layerChanged.connect(self._show_state)
-        self.models.combo.currentIndexChanged.connect(self._show_state)
+        choices = self.rasters.layerChanged, self.models.combo.currentIndexChanged
+        for signal in (*choices, self.area.changed, self.options.changed):
+            signal.connect(self.show_state)
         engine.received.connect(self._on_message)
-        self._show_state()
+        self.show_state()
+
+    def show_state(self) -> None:
+        is_running = self.run is not None
+        self.button.setVisible(not is_running)
+        self.button.setEnabled(self.rasters.currentLayer() is not None)
+        self.progress.setVisible(is_running)
+        self.cancel_button.setVisible(is_running)
+        self.terms.setText(self.models.terms())
+        self.terms.setVisible(bool(self.models.terms()))
+        if is_running:
+            self.plan.stop()
+        else:
+            self.plan.refresh()
+
+    def shut_down(self) -> None:
+        if self.run:
+            self.run.abort()
+        self.area.changed.disconnect(self.show_state)
+        self.rasters.layerChanged.disconnect(self.show_state)
+        self.plan.stop()
+        self.area.shut_down()
 
     def _lay_out(self) -> None:
         actions = QHBoxLayout()
@@ -58,43 +86,55 @@ class DetectPanel(QWidget):
             actions.addWidget(widget)
         form = QFormLayout(self)
         form.setContentsMargins(0, 0, 0, 0)
-        form.addRow(tr("&Imagery"), self.rasters)
-        form.addRow(tr("Mo&del"), self.models)
-        form.addRow(self.note)
-        form.addRow(actions)
-
-    def _show_state(self) -> None:
-        is_running, has_raster = self.run is not None, self.rasters.currentLayer() is not None
-        self.button.setVisible(not is_running)
-        self.button.setEnabled(has_raster)
-        self.progress.setVisible(is_running)
-        self.cancel_button.setVisible(is_running)
-        self.note.setText(
-            self.models.terms()
-            if has_raster
-            else tr("Add an aerial image to the project to start.")
-        )
+        form.addRow(tr("Imagery"), self.rasters)
+        form.addRow(tr("Area"), self.area)
+        form.addRow(tr("Model"), self.models)
+        for row in (self.terms, self.options, self.plan, actions):
+            form.addRow(row)
 
     def _on_message(self, message: Message) -> None:
         if message["event"] == "ready":
             self.models.list_starters(message["models"])
-            self._show_state()
+            self.show_state()
+
+    def _request(self) -> Message:
+        raster, view = self.rasters.currentLayer(), self._iface.mapCanvas().mapSettings()
+        if raster is None:
+            raise PluginError(tr("Add an aerial image to the project to start."))
+        area, settings = self.area.geometry_on_map(), self.options.settings()
+        return search_request(raster, view, area, self.models.model(), settings)
 
     def _detect(self) -> None:
-        raster, view = self.rasters.currentLayer(), self._iface.mapCanvas().mapSettings()
+        raster = self.rasters.currentLayer()
         try:
-            request = detection_request(raster, view, self.models.model())
+            request = self._request()
+            layer = (
+                None
+                if self.options.new_layer.isChecked()
+                else layer_for(raster, self._shown_layer())
+            )
+            self.run = DetectionRun(self._engine, raster, layer, self)
         except PluginError as error:
             tell(self._iface, str(error), Qgis.MessageLevel.Warning)
             return
-        self.run = DetectionRun(self._engine, raster, self)
-        self.run.layer_added.connect(self.layer_added)
+        if request["layer"]["is_web"]:
+            self._tell_of_terms_once()
+        self.run.layer_chosen.connect(self.layer_chosen)
         self.run.progressed.connect(self._on_progress)
         self.run.ended.connect(self._on_ended)
         self.progress.setRange(0, 0)
         self.cancel_button.setEnabled(True)
-        self._show_state()
+        self.show_state()
+        self.running_changed.emit(True)
         self.run.start(request)
+
+    def _tell_of_terms_once(self) -> None:
+        if not QgsSettings().value(_TOLD_OF_TERMS, False, bool):
+            QgsSettings().setValue(_TOLD_OF_TERMS, True)
+            sentence = tr(
+                "Some providers forbid bulk download or extraction; check this layer's terms."
+            )
+            tell(self._iface, sentence, Qgis.MessageLevel.Warning)
 
     def _cancel(self) -> None:
         if self.run:
@@ -109,6 +149,7 @@ class DetectPanel(QWidget):
         assert self.run
         self.run.deleteLater()
         self.run = None
-        self._show_state()
+        self.show_state()
+        self.running_changed.emit(False)
         if sentence:
             tell(self._iface, sentence, level)

@@ -1,89 +1,76 @@
-"""The dock's lower half: the confidence slider, counts and export for one layer of boxes."""
+"""The dock's lower half: the filters, counts and answers for one layer of boxes."""
 
-from pathlib import Path
+from dataclasses import replace
+from typing import Any
 
-from qgis.core import Qgis, QgsMapLayer, QgsProject, QgsVectorLayer
+from qgis.core import QgsMapLayer, QgsProject, QgsVectorLayer
 from qgis.gui import QgisInterface
-from qgis.PyQt.QtCore import QDir, QLocale, Qt, pyqtBoundSignal
-from qgis.PyQt.QtWidgets import (
-    QFileDialog,
-    QGroupBox,
-    QHBoxLayout,
-    QLabel,
-    QPushButton,
-    QSlider,
-    QVBoxLayout,
-)
+from qgis.PyQt.QtCore import QLocale, QSignalBlocker, Qt, pyqtBoundSignal
+from qgis.PyQt.QtWidgets import QGridLayout, QGroupBox, QHBoxLayout, QLabel, QSlider
 
-from ..core.errors import PluginError
-from ..core.export import ShapefileExport
-from ..core.threshold import (
-    DEFAULT_THRESHOLD,
-    LOWEST_SCORE,
-    holds_detections,
-    set_threshold,
-    threshold_of,
-)
+from ..core.detection_layer import is_detection_layer
+from ..core.engine import Engine
+from ..core.filters import LOWEST_SCORE, Filter, filter_of, holds_detections, set_filter
 from ..translation import tr
+from .answers_box import AnswersBox
 from .count_table import CountTable
-from .messages import tell
+from .options_box import metres_box
 
 
 class ResultsPanel(QGroupBox):
     """Shows the newest run's layer, or the layer of boxes that was last selected."""
 
-    def __init__(self, iface: QgisInterface) -> None:
+    def __init__(self, iface: QgisInterface, engine: Engine) -> None:
         super().__init__(tr("Results"))
         self._iface = iface
         self.layer: QgsVectorLayer | None = None
-        self.export: ShapefileExport | None = None
 
         self.caption = QLabel(wordWrap=True, textFormat=Qt.TextFormat.PlainText)
         self.slider = QSlider(Qt.Orientation.Horizontal, pageStep=5)
         self.slider.setRange(round(100 * LOWEST_SCORE), 100)
         self.slider.setToolTip(tr("Boxes that score less are not shown, counted or exported"))
         self._value = QLabel()
-        self.table = CountTable()
-        self.export_button = QPushButton(tr("Export to Shapefile…"))
+        self.shortest, self.longest = (metres_box(text, 1, 1) for text in (tr("from"), tr("to")))
+        self.table, self.answers = CountTable(), AnswersBox(iface, engine)
         self._lay_out()
 
-        self.slider.valueChanged.connect(self._on_slid)
-        self.export_button.clicked.connect(self._choose_export)
+        self.slider.valueChanged.connect(lambda percent: self._change(threshold=percent / 100))
+        self.shortest.valueChanged.connect(lambda metres: self._change(min_length=metres))
+        self.longest.valueChanged.connect(lambda metres: self._change(max_length=metres))
+        self.table.hidden_changed.connect(lambda names: self._change(hidden_classes=names))
         iface.currentLayerChanged.connect(self.show_layer)
         QgsProject.instance().layerWillBeRemoved[str].connect(self._on_layer_removed)
-        self._show_state()
+        self._set_layer(None)
         self.show_layer(iface.activeLayer())
 
     def show_layer(self, layer: QgsMapLayer | None) -> None:
-        if holds_detections(layer) and layer is not self.layer:
+        if layer is not None and holds_detections(layer) and layer is not self.layer:
+            if is_detection_layer(layer) and not filter_of(layer) and not layer.isEditable():
+                set_filter(layer, Filter())  # opened afresh, it shows rejected boxes too
             self._set_layer(layer)
-
-    def export_to(self, path: Path) -> None:
-        try:
-            self.export = ShapefileExport(self.layer, path, self)
-        except PluginError as error:
-            tell(self._iface, str(error), Qgis.MessageLevel.Critical)
-            return
-        self.export.ended.connect(self._on_exported)
-        self.export.start()
-        self._show_state()
 
     def shut_down(self) -> None:
         self._iface.currentLayerChanged.disconnect(self.show_layer)
         QgsProject.instance().layerWillBeRemoved[str].disconnect(self._on_layer_removed)
         self._set_layer(None)
+        if self.answers.job:
+            self.answers.job.abandon()
 
     def _lay_out(self) -> None:
-        label = QLabel(tr("Con&fidence"))
-        label.setBuddy(self.slider)
-        row = QHBoxLayout()
-        for widget in (label, self.slider, self._value):
-            row.addWidget(widget)
-        layout = QVBoxLayout(self)
-        layout.addWidget(self.caption)
-        layout.addLayout(row)
-        layout.addWidget(self.table)
-        layout.addWidget(self.export_button)
+        grid = QGridLayout(self)
+        grid.addWidget(self.caption, 0, 0, 1, 2)
+        rows = {
+            tr("Confidence"): (self.slider, self._value),
+            tr("Length"): (self.shortest, self.longest),
+        }
+        for row, (label, widgets) in enumerate(rows.items(), start=1):
+            line = QHBoxLayout()
+            for widget in widgets:
+                line.addWidget(widget)
+            grid.addWidget(QLabel(label), row, 0)
+            grid.addLayout(line, row, 1)
+        grid.addWidget(self.table, 3, 0, 1, 2)
+        grid.addWidget(self.answers, 4, 0, 1, 2)
 
     def _set_layer(self, layer: QgsVectorLayer | None) -> None:
         for signal, slot in self._connections():
@@ -91,8 +78,9 @@ class ResultsPanel(QGroupBox):
         self.layer = layer
         for signal, slot in self._connections():
             signal.connect(slot)
-        self.table.set_layer(layer)
         self._show_state()
+        self.table.set_layer(layer)
+        self.answers.set_layer(layer)
 
     def _connections(self) -> list[tuple[pyqtBoundSignal, object]]:
         layer = self.layer
@@ -106,50 +94,39 @@ class ResultsPanel(QGroupBox):
         )
         states = layer.nameChanged, layer.editingStarted, layer.editingStopped
         return [
-            *((signal, self.table.recount) for signal in (*contents, layer.subsetStringChanged)),
             *((signal, self._show_state) for signal in (*states, layer.subsetStringChanged)),
+            *(
+                (signal, self.table.recount)
+                for signal in (*contents, *states, layer.subsetStringChanged)
+            ),
         ]
 
+    def _filter(self) -> Filter:
+        return Filter() if self.layer is None else filter_of(self.layer) or Filter(LOWEST_SCORE)
+
     def _show_state(self) -> None:
-        layer = self.layer
+        layer, current = self.layer, self._filter()
+        # QGIS does not change the filter of a layer in editing.
+        can_filter = layer is not None and not layer.isEditable()
         if layer is None:
-            caption = tr("Zoom to the area to search, then click Detect.")
-        elif layer.isEditable():  # QGIS does not change the filter of a layer in editing
-            caption = tr("{}: stop editing to change the confidence.").format(layer.name())
+            self.caption.setText(tr("Zoom to the area to search, then click Detect."))
         else:
-            caption = layer.name()
-        threshold = DEFAULT_THRESHOLD if layer is None else threshold_of(layer)
-        self.caption.setText(caption)
-        self._value.setText(QLocale().toString(threshold, "f", 2))
-        self.slider.blockSignals(True)
-        self.slider.setValue(round(100 * threshold))
-        self.slider.blockSignals(False)
-        self.slider.setEnabled(layer is not None and not layer.isEditable())
-        self.export_button.setEnabled(layer is not None and self.export is None)
+            text = "{}" if can_filter else tr("{}: stop editing to change the filters.")
+            self.caption.setText(text.format(layer.name()))
+        self._value.setText(QLocale().toString(float(current.threshold), "f", 2))
+        for widget, value in (
+            (self.slider, round(100 * current.threshold)),
+            (self.shortest, current.min_length),
+            (self.longest, current.max_length),
+        ):
+            with QSignalBlocker(widget):
+                widget.setValue(value)
+            widget.setEnabled(can_filter)
+        self.table.set_hidden(current.hidden_classes, can_change=can_filter)
+
+    def _change(self, **changes: Any) -> None:
+        set_filter(self.layer, replace(self._filter(), **changes))
 
     def _on_layer_removed(self, layer_id: str) -> None:
         if self.layer is not None and self.layer.id() == layer_id:
             self._set_layer(None)
-
-    def _on_slid(self, percent: int) -> None:
-        set_threshold(self.layer, percent / 100)
-
-    def _choose_export(self) -> None:
-        folder = QgsProject.instance().homePath() or QDir.homePath()
-        dialog = QFileDialog(self, tr("Export to Shapefile"), folder, tr("Shapefiles (*.shp)"))
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.setDefaultSuffix("shp")
-        dialog.selectFile("detections.shp")
-        if dialog.exec():
-            self.export_to(Path(dialog.selectedFiles()[0]))
-        dialog.deleteLater()
-
-    def _on_exported(self, problem: str) -> None:
-        assert self.export
-        if problem:
-            tell(self._iface, problem, Qgis.MessageLevel.Critical)
-        else:
-            tell(self._iface, tr("Saved {}").format(self.export.path), Qgis.MessageLevel.Success)
-        self.export.deleteLater()
-        self.export = None
-        self._show_state()

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from orient_detect.boxes import corners, normalised
 from orient_detect.overlap import iou, iou_with_outlines
-from orient_detect.tiles import ALIGNMENT, HALO, Rect, tiles_over
+from orient_detect.tiles import ALIGNMENT, HALO, Rect, Tiling, tiles_over
 from support.shapes import boxes, degrees, exact_iou, polygons
 
 
@@ -51,7 +51,7 @@ def test_equal_squares_on_one_centre_overlap_by_at_least_0_7071(turn):
 def test_cores_cover_the_area_once_on_a_grid_fixed_to_the_image(width, height, size, start):
     image, area = Rect(0, 0, width, height), Rect(start, start, start + 333, start + 444)
     covered = np.zeros((1000, 1000), int)
-    for core, window in tiles_over(area, image, size):
+    for _, core, window in tiles_over([area, area.grown(-9)], image, Tiling(size)):
         covered[core.top : core.bottom, core.left : core.right] += 1
         assert all(edge % ALIGNMENT == 0 for edge in (*core, *window))
         assert window == core.grown(HALO).within(image.aligned())

@@ -6,7 +6,7 @@ from orient_detect.boxes import Detections, normalised
 from orient_detect.merge import close_pairs, suppress_duplicates, without_fragments
 from orient_detect.overlap import iou
 from orient_detect.seams import SeamMerger
-from orient_detect.tiles import Rect, tiles_over
+from orient_detect.tiles import Rect, Tiling, tiles_over
 from support.shapes import boxes
 
 crowds = st.lists(boxes, min_size=1, max_size=25).map(lambda b: normalised(np.concatenate(b)))
@@ -76,7 +76,9 @@ def test_an_object_found_by_several_tiles_is_given_out_once(seed, size):
     rows = np.column_stack([centres, np.tile([40, 14, 0.7], (len(centres), 1))])
     found = detections(rows, scores=random.uniform(0.3, 1, len(rows)))
     cells = centres + random.uniform(-15, 15, centres.shape)
-    tiles, nothing = tiles_over(image, image, size), Detections.joined()
-    merger = SeamMerger(nothing, nothing, tiles[-1].core)
-    final = Detections.joined([merger.add(core, found[core.holds(cells)]) for core, _ in tiles])
+    tiles, nothing = tiles_over([image], image, Tiling(size)), Detections.joined()
+    merger = SeamMerger(nothing, nothing)
+    final = Detections.joined(
+        [merger.add(t.square, found[t.core.holds(cells)], is_last=t is tiles[-1]) for t in tiles]
+    )
     assert sorted(final.scores) == sorted(found.scores.reshape(-1, 4).max(axis=1))

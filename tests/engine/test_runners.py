@@ -10,6 +10,7 @@ from orient_detect.networks.weights import load_detector
 from orient_detect.runners import open_runner
 from orient_detect.runners.torch_runner import TorchRunner
 from orient_detect.search import Search
+from orient_detect.tile_search import TileSearch
 from support.shapes import best_matches, polygons
 
 DEVICES = [
@@ -24,7 +25,7 @@ DEVICES = [
 def test_torch_finds_the_same_boxes_in_batches_of_mixed_tiles(scene, name, device):
     model, imagery = open_model(name), ArrayImagery(scene.pixels.transpose(1, 2, 0).copy())
     expected, found = (
-        Search(runner, model.card, 0.5, tile_size=192).everything(imagery)
+        Search(TileSearch(runner, model.card, 0.5), tile_size=192).everything(imagery)
         for runner in (open_runner(model, "cpu"), TorchRunner(load_detector(model), device))
     )
     overlaps, rows = best_matches(polygons(expected.boxes), polygons(found.boxes))

@@ -9,11 +9,13 @@ from pathlib import Path
 import pytest
 from qgis.core import QgsApplication, QgsProject, QgsRasterLayer
 from qgis.gui import QgsMapCanvas, QgsMessageBar
-from qgis.PyQt.QtCore import QEvent, Qt, pyqtSignal
+from qgis.PyQt.QtCore import QEvent, QPointF, Qt, pyqtSignal
+from qgis.PyQt.QtGui import QMouseEvent
 from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import QMainWindow
 
 from orient_detect_plugin import classFactory
+from support.vrt import repeated
 
 ROOT = Path(__file__).parents[2]
 
@@ -31,6 +33,8 @@ class Window(QMainWindow):
         self.mainWindow = lambda: self
         self.mapCanvas = lambda: self.canvas
         self.messageBar = lambda: self.bar
+        self.tables = []
+        self.showAttributeTable = self.tables.append
         self.activeLayer = lambda: None
         self.addToolBarIcon, self.removeToolBarIcon = self.tools.addAction, self.tools.removeAction
         self.addPluginToRasterMenu = lambda _title, action: self.menu.addAction(action)
@@ -88,9 +92,18 @@ class User:
         self.wait_until(lambda: not self.results.table.is_counting)
         return self.results.table.counts
 
-    def export(self, path):
-        self.results.export_to(path)
-        self.wait_until(lambda: not self.results.export)
+    def export(self, path, text_format=None):
+        self.results.answers.export_to(path, text_format)
+        self.wait_until(lambda: not self.results.answers.job)
+
+    def drag(self, start, end):
+        left, view = Qt.MouseButton.LeftButton, self.window.canvas.viewport()
+        QTest.mousePress(view, left, pos=start)
+        move = QMouseEvent(
+            QEvent.Type.MouseMove, QPointF(end), left, left, Qt.KeyboardModifier.NoModifier
+        )
+        QgsApplication.sendEvent(view, move)
+        QTest.mouseRelease(view, left, pos=end)
 
     def message(self):
         item = self.window.bar.currentItem()
@@ -99,7 +112,10 @@ class User:
 
 @pytest.fixture(scope="session", autouse=True)
 def _show_log_on_failure(qgis_app):
-    qgis_app.messageLog().messageReceived.connect(lambda text, *_: print(text))
+    log = qgis_app.messageLog()
+    log.messageReceived.connect(
+        lambda text, tag, _: "Orient Detect" in f"{tag} {text}" and print(text)
+    )
 
 
 @pytest.fixture
@@ -127,22 +143,5 @@ def scene_path(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def large_path(scene_path):
-    """The scene 20 by 20 times over, which takes long enough to be interrupted."""
-    places = [(800 * column, 608 * row) for column in range(20) for row in range(20)]
-    bands = "".join(
-        f'<VRTRasterBand dataType="Byte" band="{band}">'
-        + "".join(
-            f"<SimpleSource><SourceFilename>{scene_path}</SourceFilename>"
-            f'<SourceBand>{band}</SourceBand><SrcRect xOff="0" yOff="0" xSize="800" ySize="608"/>'
-            f'<DstRect xOff="{x}" yOff="{y}" xSize="800" ySize="608"/></SimpleSource>'
-            for x, y in places
-        )
-        + "</VRTRasterBand>"
-        for band in (1, 2, 3)
-    )
-    path = scene_path.with_name("large.vrt")
-    path.write_text(
-        '<VRTDataset rasterXSize="16000" rasterYSize="12160"><SRS>EPSG:32631</SRS>'
-        f"<GeoTransform>500000,0.25,0,4700000,0,-0.25</GeoTransform>{bands}</VRTDataset>"
-    )
-    return path
+    """Takes long enough to be interrupted."""
+    return repeated(scene_path, scene_path.with_name("large.vrt"), 14)

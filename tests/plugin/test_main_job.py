@@ -14,6 +14,7 @@ from qgis.core import (
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtTest import QTest
 
+from orient_detect_plugin.core.run_records import records_of
 from orient_detect_plugin.core.style import colour_of
 
 gdal.UseExceptions()
@@ -41,8 +42,37 @@ def test_one_click_gives_a_saved_layer_coloured_by_class(user, scene_path, tmp_p
     assert all(map(raster.extent().contains, centres(layer)))
     assert colour_of(layer, "ship") != colour_of(layer, "small-vehicle")
     assert QgsProject.instance().layerTreeRoot().children()[0].layer() is layer
-    assert "Non-commercial" in user.dock.detect.note.text()
+    assert "Non-commercial" in user.dock.detect.terms.text()
     assert user.message() == ""
+
+
+def test_the_dock_says_what_it_will_do_and_can_be_overridden(user, scene_path):
+    panel = user.dock.detect
+    user.wait_until(lambda: "Add an aerial image" in panel.plan.text())
+    user.open(scene_path)
+    user.wait_until(
+        lambda: panel.plan.text().startswith("0.25 m pixels · bands 1,2,3 · 3.04 ha · ")
+    )
+    panel.options.gsd.setValue(0.4)
+    QTest.keyClicks(panel.options.bands, "3, 2, 1")
+    user.wait_until(lambda: panel.plan.text().startswith("0.4 m pixels · bands 3,2,1"))
+    user.detect()
+    settings = records_of(user.results.layer)[0]["settings"]
+    assert (settings["gsd"], settings["bands"]) == (0.4, [3, 2, 1])
+
+
+def test_every_format_holds_what_is_shown(user, scene_path, tmp_path):
+    user.open(scene_path)
+    counts = user.detect()
+    for suffix in ("gpkg", "geojson", "kml", "csv"):
+        user.export(tmp_path / f"out.{suffix}")
+        assert QgsVectorLayer(str(tmp_path / f"out.{suffix}")).featureCount() == counts.total()
+    for kind, name, total in (
+        ("dota", "Task1_ship.txt", counts["ship"]),
+        ("yolo", "labels/marina.txt", counts.total()),
+    ):
+        user.export(tmp_path / kind, kind)
+        assert len((tmp_path / kind / name).read_text().splitlines()) == total
 
 
 def test_mgar_can_be_chosen(user, scene_path):
@@ -57,7 +87,6 @@ def test_mgar_can_be_chosen(user, scene_path):
 def test_the_slider_filters_the_map_the_counts_and_the_export(user, scene_path, tmp_path):
     raster = user.open(scene_path)
     at_default, layer = user.detect().total(), user.results.layer
-    user.dock.engine.stop()  # the slider needs no engine
     user.results.slider.setValue(20)
     scores = sorted(feature["score"] for feature in layer.getFeatures())
     assert user.counts().total() == len(scores) >= at_default == sum(s >= 0.5 for s in scores)
@@ -75,7 +104,7 @@ def test_the_slider_filters_the_map_the_counts_and_the_export(user, scene_path, 
     )
     assert (tmp_path / "bateaux été.cpg").read_text() == "UTF-8"
     assert not list(tmp_path.glob(".partial*"))
-    assert user.dock.engine.process_id is None
+    assert len(records_of(layer)) == 1
 
 
 def test_the_slider_keeps_the_user_s_own_filter(user, scene_path):
@@ -123,6 +152,7 @@ def test_what_is_visible_is_searched_in_a_rotated_view(user, scene_path, crs):
     raster, canvas = user.open(scene_path), user.window.canvas
     user.detect()
     everything = user.results.layer
+    user.dock.detect.options.new_layer.setChecked(True)
     canvas.setDestinationCrs(QgsCoordinateReferenceSystem(crs))
     canvas.setExtent(
         canvas.mapSettings().layerExtentToOutputExtent(raster, raster.extent().scaled(0.5))

@@ -34,7 +34,7 @@ def is_alive(process_id):
 def test_cancel_keeps_the_finished_tiles_and_the_warm_engine(user, large_path, scene_path):
     layer, engine = start_long_run(user, large_path), user.dock.engine.process_id
     user.click(user.dock.detect.cancel_button)
-    assert 0 < user.finish()["ship"] < 400 * 50
+    assert 0 < user.finish()["ship"] < 196 * 50
     assert "Cancelled" in user.message()
     assert layer.name().endswith("(unfinished)")
     assert_next_run_works(user, scene_path)
@@ -107,7 +107,7 @@ def test_a_view_off_the_raster_is_refused(user, scene_path):
     user.open(scene_path)
     user.window.canvas.setExtent(QgsRectangle(0, 0, 100, 100))
     user.detect()
-    assert "not in view" in user.message()
+    assert "not in the area" in user.message()
 
 
 @pytest.mark.parametrize(
@@ -126,7 +126,7 @@ def test_a_missing_engine_is_explained(user, scene_path, monkeypatch, python, ca
 def test_an_export_that_cannot_be_written_says_so(user, scene_path, tmp_path):
     assert_next_run_works(user, scene_path)
     user.export(tmp_path / "nowhere" / "out.shp")
-    assert "was not written" in user.message()
+    assert "does not exist" in user.message()
     user.export(tmp_path / "out.shp")
     QgsProject.instance().addMapLayer(QgsVectorLayer(str(tmp_path / "out.shp")))
     user.export(tmp_path / "out.shp")

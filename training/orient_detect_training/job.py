@@ -57,6 +57,8 @@ class TrainingJob:
         recipe = RECIPES[self.recipe].with_batches(self.crop, self.batch)
         budget = Budget(self.minutes, self.epochs) if self.minutes or self.epochs else recipe.budget
         parent = open_model(self.parent) if self.parent else None
+        if parent:
+            parent.weights()  # refuses a model that has none, before the data are read
         taught, withheld = self._datasets()
         card = self._card(taught, parent.card if parent else None)
         checkpoint = Checkpoint(self.output, card)

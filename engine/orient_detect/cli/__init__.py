@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from ..errors import OrientDetectError
+from .count import count
 from .detect import detect
 from .evaluate import evaluate
 from .info import info
@@ -19,7 +20,7 @@ class _PlainErrors(click.Group):
             raise click.ClickException(str(error)) from error
 
 
-@click.group(cls=_PlainErrors, commands=[detect, train, evaluate, info])
+@click.group(cls=_PlainErrors, commands=[detect, count, train, evaluate, info])
 @click.version_option(package_name="orient-detect")
 def main() -> None:
     """Find oriented objects in aerial imagery."""

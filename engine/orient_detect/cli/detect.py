@@ -1,5 +1,6 @@
 """``orient-detect detect``."""
 
+import math
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -13,28 +14,37 @@ from . import options
 @click.command(context_settings={"show_default": True})
 @click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
 @click.option(
-    "-o", "--output", required=True, type=Path, metavar="OUT", help="A .gpkg or .shp file."
+    "-o",
+    "--output",
+    required=True,
+    type=Path,
+    metavar="OUT",
+    help="A .gpkg, .shp, .geojson, .kml or .csv file, or a folder with --format.",
 )
 @options.model
 @click.option("--conf", default=DEFAULT_CONFIDENCE, metavar="P", help="The lowest score to keep.")
 @click.option(
     "--classes", type=options.listed(str.strip), metavar="A,B", help="The classes to keep."
 )
+@click.option("--min-length", default=0.0, metavar="METRES", help="The shortest box to keep.")
+@click.option("--max-length", default=math.inf, metavar="METRES", help="The longest box to keep.")
 @click.option("--gsd", type=float, metavar="METRES", help="The ground pixel size to run at.")
 @click.option(
     "--bbox", type=float, nargs=4, metavar="XMIN YMIN XMAX YMAX", help="In the raster's CRS."
 )
+@click.option("--aoi", type=options.EXISTING, help="Search only in this layer's polygons.")
 @click.option(
     "--bands", type=options.listed(int), metavar="3,2,1", help="Red, green and blue, or one band."
 )
 @click.option("--tile", default=DEFAULT_TILE, metavar="PX", help="The side of a tile.")
 @options.scales
 @options.device
+@click.option("--scheduler", metavar="ADDRESS", help="Search the tiles on this Dask cluster.")
 @click.option(
     "--format",
-    "as_dota",
-    type=click.Choice(["dota"]),
-    help="Write a folder of Task1_<class>.txt files, in pixels.",
+    "text_format",
+    type=click.Choice(["dota", "yolo"]),
+    help="Write a folder of DOTA Task 1 or YOLO-OBB text files, in each image's pixels.",
 )
 @options.overwrite
 def detect(
@@ -42,39 +52,49 @@ def detect(
     output: Path,
     model: str,
     bbox: tuple[float, ...] | None,
+    aoi: Path | None,
     device: str,
-    as_dota: str | None,
+    scheduler: str | None,
+    text_format: str | None,
     overwrite: bool,
     **choices: Any,
 ) -> None:
-    """Find objects in rasters, folders of them, or addresses that GDAL opens."""
-    from .. import writers
+    """Find objects in rasters, folders of them, or addresses that GDAL opens.
+
+    If it is interrupted, the same command resumes it.
+    """
+    from ..area import rectangle
     from ..model_file import open_model
     from ..raster.inputs import listed_rasters
-    from ..runners import open_runner
-    from ..survey import survey
+    from ..survey import Survey
+    from ..writers import pixel_text, vector
     from .progress import progress_display
 
     settings, rasters = Settings(**choices), listed_rasters(inputs)
-    if as_dota:
-        writers.check_dota_output(output, rasters, overwrite=overwrite)
+    if text_format:
+        names = [raster.name for raster in rasters]
+        pixel_text.check_text_output(output, text_format, names, overwrite=overwrite)
     else:
-        writers.check_vector_output(output, overwrite=overwrite)
-    opened = open_model(model)
+        vector.check_vector_output(output, overwrite=overwrite)
+    survey = Survey(
+        open_model(model), settings, device, scheduler=scheduler, in_pixels=bool(text_format)
+    )
+    if bbox:
+        survey.bbox = rectangle(bbox)
+    if aoi:
+        from ..polygons import read_area
+
+        survey.aoi = read_area(aoi)
     with progress_display() as show:
-        findings = survey(
-            rasters,
-            open_runner(opened, device),
-            opened.card,
-            settings,
-            bbox=bbox,
-            in_pixels=bool(as_dota),
-            progress=lambda share: show(share, "Detecting"),
-        )
-    if as_dota:
-        writers.write_dota(findings, opened.card.classes, output)
+        findings = survey.findings(rasters, lambda share: show(share, "Detecting"))
+    if text_format:
+        images = [pixel_text.ImageBoxes(each.name, each.boxes, each.extent) for each in findings]
+        pixel_text.write_text(images, survey.model.card.classes, output, text_format)
     else:
-        writers.write_vector(findings, output)
+        from ..table import as_tables
+
+        vector.write_vector(as_tables(findings, vector.ROWS_AT_ONCE), output)
+    survey.finish()
 
     counts = Counter(name for finding in findings for name in finding.boxes.fields["class"])
     click.echo(f"Wrote {counts.total()} boxes to {output}")

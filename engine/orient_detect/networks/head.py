@@ -66,6 +66,9 @@ class Head(nn.Module, ABC):
     @abstractmethod
     def class_shares(self, logits: Tensor) -> Tensor: ...
 
+    def object_shares(self, logits: Tensor) -> Tensor:
+        return logits.sigmoid()
+
     def forward(self, levels: list[Tensor]) -> Cells:
         objectness, features = self.branches(levels)
         grids = [_grid(level, stride) for level, stride in zip(levels, STRIDES, strict=True)]
@@ -94,11 +97,13 @@ class Head(nn.Module, ABC):
 
     def candidates(self, cells: Cells, threshold: Tensor) -> Tensor:
         """The slots that score at least `threshold`, in the rows that runners return."""
-        images, places = (cells.objectness.amax(-1).sigmoid() >= threshold).nonzero().unbind(1)
+        images, places = (
+            (self.object_shares(cells.objectness.amax(-1)) >= threshold).nonzero().unbind(1)
+        )
         grid = cells.grid[places]
         predicted = self.predict(cells.features[images, places], grid)
         certainty, labels = self.class_shares(predicted.classes).max(-1)
-        scores = certainty * cells.objectness[images, places].sigmoid().flatten()
+        scores = certainty * self.object_shares(cells.objectness[images, places]).flatten()
         origins = self._for_each_slot(torch.cat([images[:, None].float(), grid[:, :2]], dim=1))
         rows = [self.boxes(predicted), scores[:, None], labels[:, None].float(), origins]
         return torch.cat(rows, dim=1)[scores >= threshold]

@@ -52,3 +52,7 @@ class MgarHead(Head):
 
     def class_shares(self, logits: Tensor) -> Tensor:
         return logits.softmax(-1)
+
+    def object_shares(self, logits: Tensor) -> Tensor:
+        """The focal loss leaves plain background at about 0.05, and squaring brings that down."""
+        return logits.sigmoid().square()

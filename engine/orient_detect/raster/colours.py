@@ -39,8 +39,6 @@ class Colours:
             self._nodata.append((dataset.nodata, dataset.nodata))
         flags = dataset.mask_flag_enums[0]
         self._has_mask = MaskFlags.per_dataset in flags and MaskFlags.alpha not in flags
-        self._alpha = self._true_alpha()
-        self._stretch = None if self._is_8_bit or self._palette is not None else self._limits()
 
     def read(self, window: Rect, shape: tuple[int, int]) -> Patch:
         values, valid = self._values(window, shape, blend=self._palette is None)
@@ -48,7 +46,7 @@ class Colours:
             colours = self._palette[:, values[0]]
             pixels, valid = colours[:3], valid & (colours[3] > 0)
         else:
-            pixels = values if self._stretch is None else _stretched(values, *self._stretch)
+            pixels = values if self._is_8_bit else _stretched(values, *self._limits)
         if not valid.all():
             pixels = pixels * valid
         return Patch(pixels if len(pixels) == 3 else np.repeat(pixels, 3, axis=0), valid)
@@ -73,7 +71,8 @@ class Colours:
             valid &= self._source.read_mask(window, shape)
         return values, valid
 
-    def _true_alpha(self) -> int | None:
+    @cached_property
+    def _alpha(self) -> int | None:
         """Some files tag near infrared as alpha. True alpha is nearly all clear or opaque."""
         meanings = self._source.dataset.colorinterp
         if ColorInterp.alpha not in meanings:
@@ -83,12 +82,14 @@ class Colours:
         sample = np.concatenate(parts)
         return band if np.mean((sample == 0) | (sample == sample.max())) > 0.9 else None
 
+    @cached_property
     def _limits(self) -> tuple[Floats, Floats]:
         """Each band's darkest and brightest value, leaving out the extremes."""
         # The patches can all miss the data of a mosaic that is mostly empty.
         for parts in (self._samples, [_thinned(self._source.extent)]):
             read = (self._values(*part, blend=False) for part in parts)
-            sample = np.concatenate([values[:, valid] for values, valid in read], axis=1)
+            # Zero in every band is a collar, even where the file does not say so.
+            sample = np.hstack([values[:, valid & values.any(axis=0)] for values, valid in read])
             if sample.size:
                 low, high = np.percentile(sample, _STRETCH_PERCENTILES, axis=1)
                 return low, np.where(high > low, high, low + 1)

@@ -1,8 +1,10 @@
 """What the user named as imagery: files, folders and addresses."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from ..errors import RasterError
@@ -10,7 +12,37 @@ from ..errors import RasterError
 _SUFFIXES = {".tif", ".tiff", ".vrt", ".jp2", ".jpg", ".jpeg", ".png", ".webp", ".img", ".bmp"}
 
 
-def listed_rasters(inputs: Iterable[str | os.PathLike[str]]) -> list[str]:
+@dataclass(frozen=True)
+class Overrides:
+    """What a QGIS layer says about its file. These win over the file."""
+
+    crs: str | None = None
+    nodata: Sequence[tuple[float, float]] = ()  # more ranges of values that mean no data
+    use_file_nodata: bool = True
+    y_up: bool = False  # QGIS hangs an image with no georeferencing below the x axis
+
+
+class Sheet(NamedTuple):
+    name: str
+    bounds: tuple[float, float, float, float]
+
+
+@dataclass(frozen=True)
+class RasterFile:
+    """All that is needed to open a raster, here or on a cluster's worker."""
+
+    address: str = field(repr=False)
+    overrides: Overrides = field(default_factory=Overrides)
+    sheets: Sequence[Sheet] = ()  # of a mosaic
+
+    @property
+    def name(self) -> str:
+        if self.sheets:
+            return f"the mosaic of {self.sheets[0].name} and {len(self.sheets) - 1} more"
+        return public_name(self.address)
+
+
+def listed_rasters(inputs: Iterable[str | os.PathLike[str]]) -> list[RasterFile]:
     """Each raster once, with folders replaced by the rasters directly in them."""
     rasters: dict[str, str] = {}
     for given in (os.fspath(each) for each in inputs):
@@ -18,7 +50,7 @@ def listed_rasters(inputs: Iterable[str | os.PathLike[str]]) -> list[str]:
             rasters.setdefault(os.path.realpath(raster), raster)
     if not rasters:
         raise RasterError("No raster was given; name at least one.")
-    return list(rasters.values())
+    return [RasterFile(os.path.abspath(r) if os.path.exists(r) else r) for r in rasters.values()]
 
 
 def public_name(address: str) -> str:

@@ -9,7 +9,7 @@ from ..boxes import Floats
 from ..card import Card
 from ..errors import RasterError
 from .ground import Ground
-from .source import Source, applied
+from .picture import Picture, applied
 
 _NATIVE_TOLERANCE = 0.1  # this near the model's pixel size, resampling would only blur
 _LATITUDE_STEP = 1.1
@@ -18,26 +18,30 @@ _COARSEST_TOLERANCE = 1.02  # a nominal 1 m is seldom exactly that on the ground
 
 
 class Grid(NamedTuple):
-    to_source: Affine  # view pixels to the raster's pixels
+    to_picture: Affine  # view pixels to the picture's pixels
     gsd_m: float | None
 
 
-def choose_grid(source: Source, card: Card, gsd_m: float | None, near: Floats) -> Grid:
+def choose_grid(picture: Picture, card: Card, gsd_m: float | None, near: Floats) -> Grid:
     """`near` is a place in the raster's pixels. It matters only if the raster spans latitudes."""
-    if source.crs is None:
+    if picture.crs is None:
         if gsd_m:
             raise RasterError(
-                f"{source.name} has no coordinate system, so its pixel size is unknown; "
-                "assign one or leave out --gsd."
+                f"{picture.name} has no coordinate system, so its pixel size is unknown; "
+                "assign one or leave the pixel size automatic."
             )
         return Grid(Affine.identity(), None)
-    steps = _pixel_steps(source, Ground(source.crs), near)
+    steps = pixel_steps(picture, near)
+    # Turned by a right angle if need be, north is nearly up however the raster is stored.
+    turn = Affine.identity() if abs(steps[0, 0]) >= abs(steps[0, 1]) else Affine.permutation()
+    steps = steps[:: int(turn.determinant)]
     (across_m, down_m), area = np.hypot(*steps.T), np.linalg.det(steps)
     native_m = np.sqrt(abs(area))
     if not gsd_m and card.coarsest_gsd_m and native_m > card.coarsest_gsd_m * _COARSEST_TOLERANCE:
         raise RasterError(
-            f"The pixels of {source.name} are {native_m:,.3g} m wide, too coarse for the model "
-            f"{card.name}; use imagery of {card.coarsest_gsd_m:g} m or finer."
+            f"The pixels of {picture.name} are {native_m:,.3g} m wide, too coarse for the model "
+            f"{card.name}; use imagery of {card.coarsest_gsd_m:g} m or finer, or set the "
+            "pixel size to run at."
         )
     wanted_m = gsd_m or card.gsd_m or native_m
     if not gsd_m and abs(wanted_m / across_m - 1) < _NATIVE_TOLERANCE:
@@ -47,26 +51,29 @@ def choose_grid(source: Source, card: Card, gsd_m: float | None, near: Floats) -
     scale_x, scale_y = (_snapped(wanted_m / metres) for metres in (across_m, abs(area) / across_m))
     lean = steps[0] @ steps[1] / across_m
     shear = 0 if abs(lean / down_m) < _LEAST_SHEAR else lean / across_m
-    mirror = -1 if area > 0 else 1  # rows that go down the screen go south, unless mirrored
-    return Grid(Affine(scale_x, -shear * scale_y * mirror, 0, 0, scale_y * mirror, 0), wanted_m)
+    scale_x *= np.sign(steps[0, 0])
+    scale_y *= -np.sign(area * scale_x)  # never mirrored
+    return Grid(turn @ Affine(scale_x, -shear * scale_y, 0, 0, scale_y, 0), float(wanted_m))
 
 
-def _pixel_steps(source: Source, ground: Ground, near: Floats) -> Floats:
+def pixel_steps(picture: Picture, near: Floats) -> Floats:
     """Metres east and north for a step of one column, and of one row.
 
     They are measured at the raster's centre, so the scale does not follow the view. Far from the
     centre of a raster that spans latitudes, they change in fixed steps.
     """
+    assert picture.crs
+    ground = Ground(picture.crs)
     central, local = (
         ground.vectors(
-            applied(source.to_map, np.array([place, place])),
-            applied(source.to_map, place + np.eye(2)),
+            applied(picture.to_map, np.array([place, place])),
+            applied(picture.to_map, place + np.eye(2)),
         )
-        for place in (np.array(source.extent[2:]) / 2, near)
+        for place in (np.array(picture.extent[2:]) / 2, near)
     )
     if not (np.isfinite([central, local]).all() and np.linalg.det(central)):
         raise RasterError(
-            f"The coordinates of {source.name} do not fit its coordinate system; "
+            f"The coordinates of {picture.name} do not fit its coordinate system; "
             "assign the right one."
         )
     ratios = np.hypot(*local.T) / np.hypot(*central.T)

@@ -3,8 +3,7 @@
 import os
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager
 from threading import Lock
 from typing import Any
 
@@ -20,34 +19,34 @@ from rasterio.vrt import WarpedVRT
 from rasterio.windows import Window
 
 from ..boxes import Bools, Floats
-from ..errors import RasterError
+from ..errors import RasterError, UnopenedRasterError
 from ..tiles import Rect
-from .inputs import public_name
+from .inputs import RasterFile
+from .picture import applied
 
-_GDAL_OPTIONS = {
-    "GDAL_CACHEMAX": 384 * 2**20,  # the default, a share of all memory, would fill and stay full
+_GDAL_OPTIONS: dict[str, Any] = {
+    "GDAL_CACHEMAX": 256 * 2**20,  # the default, a share of all memory, would fill and stay full
+}
+_URL_OPTIONS = {
+    "GDAL_DISABLE_READDIR_ON_OPEN": "EMPTY_DIR",  # looking for sidecar files costs many requests
+    "GDAL_HTTP_MAX_RETRY": 3,
+    "GDAL_HTTP_RETRY_DELAY": 0.3,
+    "GDAL_HTTP_MULTIRANGE": "SERIAL",  # requests made in parallel are not retried
     "GDAL_HTTP_CONNECTTIMEOUT": 20,
     "GDAL_HTTP_LOW_SPEED_TIME": 30,
     "GDAL_HTTP_LOW_SPEED_LIMIT": 1,
 }
 
 
-@dataclass(frozen=True)
-class Overrides:
-    """What a QGIS layer says about its file. These win over the file."""
-
-    crs: str | None = None
-    nodata: Sequence[tuple[float, float]] = ()  # more ranges of values that mean no data
-    use_file_nodata: bool = True
-    y_up: bool = False  # QGIS hangs an image with no georeferencing below the x axis
-
-
 class Source:
     """Reads take turns, because a GDAL dataset serves one thread at a time."""
 
-    def __init__(self, name: str, stored: Any, dataset: Any, overrides: Overrides) -> None:
-        self.name, self.stored, self.dataset, self.overrides = name, stored, dataset, overrides
+    def __init__(self, raster: RasterFile, stored: Any, dataset: Any) -> None:
+        self.name, self.stored, self.dataset = raster.name, stored, dataset
+        self.overrides = overrides = raster.overrides
+        self._options = _gdal_options(raster.address)
         self.extent = Rect(0, 0, dataset.width, dataset.height)
+        self.stored_extent = Rect(0, 0, stored.width, stored.height)
         self.to_map: Affine = dataset.transform
         crs = overrides.crs or dataset.crs
         self.crs = CRS.from_user_input(crs) if crs and not self.to_map.is_identity else None
@@ -84,44 +83,47 @@ class Source:
             rows, columns = transformer.rowcol(*points.reshape(-1, 2).T, op=float)
         return np.column_stack([columns, rows]).reshape(points.shape)
 
+    def close(self) -> None:
+        self.dataset.close()
+        self.stored.close()
+
     @contextmanager
     def _reading(self) -> Iterator[None]:
         try:
-            with self._turn, rasterio.Env(**_GDAL_OPTIONS):
+            with self._turn, rasterio.Env(**self._options):
                 yield
-        except RasterioError as error:
+        except RasterioError:
             raise RasterError(
                 f"Part of {self.name} cannot be read, so it is cut off, damaged or out of reach; "
-                "get a whole copy."
-            ) from error
+                "get a whole copy or try again."
+            ) from None
 
 
-def applied(transform: Affine, points: Floats) -> Floats:
-    """`transform` on an array whose last axis is (x, y)."""
-    matrix = np.reshape(tuple(transform), (3, 3))
-    moved: Floats = points @ matrix[:2, :2].T + matrix[:2, 2]
-    return moved
+def open_source(raster: RasterFile) -> Source:
+    """The caller closes it."""
+    try:
+        with (
+            rasterio.Env(**_gdal_options(raster.address)),
+            warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning),
+        ):
+            dataset = stored = rasterio.open(raster.address)
+            if stored.transform.is_identity and (stored.gcps[0] or stored.rpcs):
+                dataset = _rectified(stored)
+    except (RasterioError, ValueError):
+        cause = "was not found or is out of reach; check its path or address"
+        if os.path.exists(raster.address):
+            cause = "is damaged or is not a raster that can be read; save it as a GeoTIFF"
+        # Not chained: GDAL's message repeats the address, with any login in it.
+        raise UnopenedRasterError(f"{raster.name} {cause}.") from None
+    if not dataset.count:
+        raise RasterError(
+            f"{raster.name} holds several images; save the one you want as a GeoTIFF."
+        )
+    return Source(raster, stored, dataset)
 
 
-@contextmanager
-def open_source(address: str, overrides: Overrides) -> Iterator[Source]:
-    name = public_name(address)
-    with ExitStack() as stack:
-        stack.enter_context(rasterio.Env(**_GDAL_OPTIONS))
-        try:
-            with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
-                dataset = stored = stack.enter_context(rasterio.open(address))
-                if stored.transform.is_identity and (stored.gcps[0] or stored.rpcs):
-                    dataset = stack.enter_context(_rectified(stored))
-        except RasterioError as error:
-            if os.path.exists(address):
-                raise RasterError(
-                    f"{name} is damaged or is not a raster that can be read; save it as a GeoTIFF."
-                ) from error
-            raise RasterError(f"{name} was not found; check its path or address.") from error
-        if not dataset.count:
-            raise RasterError(f"{name} holds several images; save the one you want as a GeoTIFF.")
-        yield Source(name, stored, dataset, overrides)
+def _gdal_options(address: str) -> dict[str, Any]:
+    return _GDAL_OPTIONS | (_URL_OPTIONS if "://" in address else {})
 
 
 def _rectified(stored: Any) -> Any:

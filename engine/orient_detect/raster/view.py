@@ -1,7 +1,5 @@
 """A raster as the network sees it."""
 
-from collections.abc import Sequence
-
 import cv2
 import numpy as np
 from affine import Affine
@@ -9,37 +7,39 @@ from affine import Affine
 from ..boxes import Floats, Pixels
 from ..imagery import Patch
 from ..tiles import Rect
-from .colours import Colours
+from .picture import Picture, applied
 from .scale import Grid
-from .source import Source, applied
 
 
 class View:
-    def __init__(self, source: Source, grid: Grid, bands: Sequence[int] | None = None) -> None:
-        self.source, self.gsd_m = source, grid.gsd_m
-        self._colours = Colours(source, bands)
-        outline = applied(~grid.to_source, source.extent.corners())
+    def __init__(self, picture: Picture, grid: Grid) -> None:
+        self._picture = picture
+        outline = applied(~grid.to_picture, picture.extent.corners())
         origin, size = outline.min(axis=0), np.ptp(outline, axis=0)
-        self._to_source = grid.to_source @ Affine.translation(*origin)
-        self.to_map = source.to_map @ self._to_source
+        self._to_picture = grid.to_picture @ Affine.translation(*origin)
+        self.to_map = picture.to_map @ self._to_picture
         self.extent = Rect(0, 0, *(max(round(side), 1) for side in size))
 
     def read(self, window: Rect, reduction: float = 1) -> Patch:
         """GDAL averages blocks of pixels on a grid fixed to the raster; OpenCV does the rest."""
-        to_source = self._to_source @ Affine.scale(reduction)
-        block = np.clip(np.round(np.abs([to_source.a, to_source.e])), 1, self.source.extent[2:])
-        to_blocks = ~Affine.scale(*block) @ to_source @ Affine.translation(*window[:2])
+        to_picture = self._to_picture @ Affine.scale(reduction)
+        block = np.clip(
+            np.round(np.abs([to_picture[:2], to_picture[3:5]]).max(axis=1)),
+            1,
+            self._picture.extent[2:],
+        )
+        to_blocks = ~Affine.scale(*block) @ to_picture @ Affine.translation(*window[:2])
         is_plain = to_blocks.almost_equals(
             Affine.translation(*np.round([to_blocks.c, to_blocks.f]))
         )
         frame = Rect(0, 0, window.width, window.height)
-        all_blocks = Rect(0, 0, *(self.source.extent[2:] // block).astype(int).tolist())
+        all_blocks = Rect(0, 0, *(self._picture.extent[2:] // block).astype(int).tolist())
         blocks = Rect.bounding(applied(to_blocks, frame.corners()).round(6))
         blocks = blocks.grown(0 if is_plain else 1).within(all_blocks)
         if blocks.is_empty:
             return Patch.empty(window)
         stored = Rect(*(np.tile(block, 2) * blocks).astype(int).tolist())
-        patch = self._colours.read(stored, (blocks.height, blocks.width))
+        patch = self._picture.read(stored, (blocks.height, blocks.width))
         if is_plain:
             return patch.padded_to(window)
         return _warped(patch, ~Affine.translation(*blocks[:2]) @ to_blocks, window)
@@ -58,5 +58,8 @@ def _warped(patch: Patch, to_patch: Affine, window: Rect) -> Patch:
         return np.asarray(cv2.warpAffine(plane, matrix, size, flags=flags, borderMode=border))
 
     valid = warp(patch.valid.view(np.uint8), cv2.INTER_NEAREST, cv2.BORDER_CONSTANT)
-    planes = [warp(plane, cv2.INTER_LINEAR, cv2.BORDER_REPLICATE) for plane in patch.pixels]
-    return Patch(np.stack(planes) * valid, valid.view(bool))
+    pixels = np.stack(
+        [warp(plane, cv2.INTER_LINEAR, cv2.BORDER_REPLICATE) for plane in patch.pixels]
+    )
+    pixels *= valid
+    return Patch(pixels, valid.view(bool))

@@ -12,8 +12,10 @@ from typing import Protocol
 
 from ..boxes import Floats, Pixels
 from ..errors import ModelError
-from ..model_file import Model
+from ..model_file import ULTRALYTICS, Model
+from ..tiles import Rect, Tiling
 from .onnx_runner import OnnxRunner
+from .ultralytics_runner import UltralyticsRunner
 
 DEVICES = ("auto", "cpu", "cuda", "mps")
 
@@ -23,12 +25,20 @@ class Runner(Protocol):
 
     batch_size: int
 
+    def tiling(self, size: int, image: Rect) -> Tiling:
+        """How to cut `image` for this network, when tiles of `size` are wanted."""
+        ...
+
     def run(self, tiles: Sequence[Pixels], threshold: float) -> list[Floats]:
         """Tiles are (3, height, width) RGB, with sides that are multiples of 32."""
         ...
 
 
 def open_runner(model: Model, device: str = "auto") -> Runner:
+    if model.card.architecture == ULTRALYTICS:
+        if device not in ("auto", "cpu"):
+            raise ModelError("An Ultralytics model runs on the CPU only; leave out --device.")
+        return UltralyticsRunner(model)
     device = chosen_device(device)
     if device == "cpu":
         return OnnxRunner(model)

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..boxes import Floats, Pixels
 from ..model_file import Model
+from ..tiles import Rect, Tiling
 
 
 class OnnxRunner:
@@ -13,6 +14,9 @@ class OnnxRunner:
 
     def __init__(self, model: Model) -> None:
         self._session = model.session
+
+    def tiling(self, size: int, image: Rect) -> Tiling:
+        return Tiling(size)
 
     def run(self, tiles: Sequence[Pixels], threshold: float) -> list[Floats]:
         floor = np.array(threshold, np.float32)

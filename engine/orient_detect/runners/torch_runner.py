@@ -8,6 +8,7 @@ import torch
 
 from ..boxes import Floats, Pixels
 from ..networks.detector import Detector
+from ..tiles import Rect, Tiling
 
 _TILE_COLUMN = 7
 
@@ -19,6 +20,9 @@ class TorchRunner:
         self._device = torch.device(device)
         self._network = network.eval().to(self._device).channels_last()
         self._turn = Lock()  # one batch on the device, while other threads read and merge
+
+    def tiling(self, size: int, image: Rect) -> Tiling:
+        return Tiling(size)
 
     def run(self, tiles: Sequence[Pixels], threshold: float) -> list[Floats]:
         results: dict[int, Floats] = {}

@@ -6,7 +6,7 @@ import numpy as np
 
 from .evaluation import Evaluation, Ranking
 
-_LIMITS = (0.1, 0.8)
+_LIMITS = (0.08, 0.8)
 _LABELS_FOR_HALF_TRUST = 50
 
 

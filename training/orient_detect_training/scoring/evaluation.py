@@ -10,10 +10,11 @@ from orient_detect.boxes import Bools, Detections, Floats, Ints
 from orient_detect.card import Card
 from orient_detect.cores import worker_count
 from orient_detect.imagery import ArrayImagery
-from orient_detect.merge import close_pairs
+from orient_detect.merge import pairs_between
 from orient_detect.overlap import iou_with_outlines
 from orient_detect.runners import Runner
 from orient_detect.search import Search
+from orient_detect.tile_search import TileSearch
 
 from ..datasets.files import read_image
 from ..datasets.labels import Dataset, LabelledImage
@@ -89,7 +90,7 @@ def evaluate(
     progress: Callable[[float], None] | None = None,
 ) -> Evaluation:
     """Search every image at its own pixel size."""
-    search, found = Search(runner, card, LOWEST_SCORE, scales=scales), []
+    search, found = Search(TileSearch(runner, card, LOWEST_SCORE), scales=scales), []
 
     def search_image(image: LabelledImage) -> Detections:
         return search.everything(ArrayImagery(read_image(image.path)))
@@ -107,10 +108,7 @@ def evaluate(
 
 def _best_matches(image: LabelledImage, found: Detections) -> tuple[Matches, Matches]:
     """Among the labels of the detection's own class, and among all."""
-    first, second = close_pairs(np.concatenate([found.boxes, image.boxes]))
-    rows, targets = np.minimum(first, second), np.maximum(first, second) - len(found)
-    is_mixed = (rows < len(found)) & (targets >= 0)
-    rows, targets = rows[is_mixed], targets[is_mixed]
+    rows, targets = pairs_between(found.boxes, image.boxes)
     overlaps = iou_with_outlines(found.boxes[rows], image.outlines[targets])
 
     def best_of(overlaps: Floats) -> Matches:

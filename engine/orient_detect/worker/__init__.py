@@ -1,0 +1,1 @@
+"""The engine as the plugin's child process. docs/architecture.md lists its messages."""

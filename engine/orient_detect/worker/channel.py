@@ -1,0 +1,81 @@
+"""JSON lines to and from the plugin. The process exits as soon as its standard input closes."""
+
+import json
+import os
+import sys
+from collections.abc import Iterator
+from itertools import count
+from queue import Empty, SimpleQueue
+from threading import Event, Lock, Thread
+from typing import Any
+
+Message = dict[str, Any]
+
+
+class CancelledError(Exception):
+    """The plugin no longer wants the answer."""
+
+
+class Request:
+    def __init__(self, message: Message, channel: "Channel") -> None:
+        self.message, self._channel, self.cancelled = message, channel, Event()
+
+    def tell(self, event: str, **details: Any) -> None:
+        self._channel.send({"id": self.message["id"], "event": event, **details})
+
+    def ask(self, event: str, **details: Any) -> Message:
+        """Wait for the plugin's reply. Any thread may ask."""
+        ticket, replies = self._channel.new_ticket()
+        self.tell(event, ticket=ticket, **details)
+        while True:
+            self.stop_if_cancelled()
+            try:
+                return replies.get(timeout=0.05)
+            except Empty:
+                continue
+
+    def stop_if_cancelled(self) -> None:
+        if self.cancelled.is_set():
+            raise CancelledError
+
+
+class Channel:
+    def __init__(self) -> None:
+        # Native libraries print to standard output, so the messages get a private copy of it.
+        self._output = os.fdopen(os.dup(sys.stdout.fileno()), "w", encoding="utf-8")
+        os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+        self._turn, self._tickets = Lock(), count()
+        self._waiting: dict[int, SimpleQueue[Message]] = {}
+        self._open: dict[int, Request] = {}
+
+    def send(self, message: Message) -> None:
+        line = json.dumps(message, allow_nan=False)
+        with self._turn:
+            print(line, file=self._output, flush=True)
+
+    def new_ticket(self) -> tuple[int, SimpleQueue[Message]]:
+        ticket = next(self._tickets)
+        return ticket, self._waiting.setdefault(ticket, SimpleQueue())
+
+    def requests(self) -> Iterator[Request]:
+        queue: SimpleQueue[Request] = SimpleQueue()
+        Thread(target=self._listen, args=[queue], daemon=True).start()
+        while True:
+            request = queue.get()
+            yield request
+            del self._open[request.message["id"]]
+
+    def _listen(self, queue: SimpleQueue[Request]) -> None:
+        try:
+            # A reader of its own: Python aborts on exit if a thread is still inside sys.stdin.
+            for message in map(json.loads, os.fdopen(os.dup(sys.stdin.fileno()), "rb")):
+                if message["command"] == "reply":
+                    if replies := self._waiting.pop(message["ticket"], None):
+                        replies.put(message)
+                elif message["command"] == "cancel":
+                    if request := self._open.get(message["id"]):
+                        request.cancelled.set()
+                else:
+                    queue.put(self._open.setdefault(message["id"], Request(message, self)))
+        finally:
+            os._exit(0)  # at once, even in the middle of a tile: every file is written whole

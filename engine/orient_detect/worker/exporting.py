@@ -1,0 +1,39 @@
+"""The ``export`` and ``count`` requests. They read copies that the plugin made of its layers."""
+
+from contextlib import closing
+from pathlib import Path
+
+from ..map_boxes import MapBoxes
+from ..polygons import fitted_corners, read_polygons
+from ..raster.source import open_source
+from ..writers.pixel_text import ImageBoxes, check_text_output, write_text
+from ..writers.vector import check_vector_output, write_vector
+from ..zones import RUNS_KEY, counts_in_zones
+from .channel import Message, Request
+from .detecting import raster_file
+
+
+def export(request: Request) -> Message:
+    message = request.message
+    table, path, kind = read_polygons(message["boxes"]), Path(message["path"]), message["format"]
+    if not kind:
+        check_vector_output(path, overwrite=True)  # the save dialog has asked
+        table.attrs[RUNS_KEY] = message["runs"]
+        write_vector([table], path)
+        return {}
+    table = table[~table.is_empty]
+    fields = table[["class", "score"]].fillna({"class": "unnamed", "score": 1})
+    with closing(open_source(raster_file(message["file"]))) as source:
+        corners = source.stored_pixels(fitted_corners(table.geometry.to_numpy()))
+        boxes = MapBoxes(corners, {name: column.to_numpy() for name, column in fields.items()})
+        check_text_output(path, kind, [source.name], overwrite=True)
+        image = ImageBoxes(source.name, boxes, source.stored_extent)
+    write_text([image], sorted(set(fields["class"])), path, kind)
+    return {}
+
+
+def count(request: Request) -> Message:
+    message = request.message
+    boxes, zones = read_polygons(message["boxes"]), read_polygons(message["zones"])
+    write_vector([counts_in_zones(boxes, zones, message["runs"])], Path(message["path"]))
+    return {}

@@ -1,0 +1,1 @@
+"""Outputs. Each is written whole or not at all."""

@@ -1,0 +1,74 @@
+"""One line that says what Detect would do now, or why it would not."""
+
+from collections.abc import Callable
+
+from qgis.PyQt.QtCore import QLocale, Qt, QTimer
+from qgis.PyQt.QtWidgets import QLabel
+
+from ..core.call import Call
+from ..core.engine import Engine, Message
+from ..core.errors import PluginError
+from ..translation import tr
+
+_PAUSE_MS = 250  # while the map is dragged, nothing is asked
+
+
+class PlanLine(QLabel):
+    def __init__(self, engine: Engine, request: Callable[[], Message]) -> None:
+        super().__init__(wordWrap=True, textFormat=Qt.TextFormat.PlainText)
+        self._engine, self._request = engine, request
+        self._call: Call | None = None
+        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS, timeout=self._ask)
+
+    def refresh(self) -> None:
+        self.stop()
+        self._pause.start()
+
+    def stop(self) -> None:
+        self._pause.stop()
+        if self._call:
+            self._call.abandon()
+            self._call.deleteLater()
+            self._call = None
+
+    def _ask(self) -> None:
+        if not self.isVisible():
+            return
+        try:
+            request = self._request()
+        except PluginError as error:
+            self.setText(str(error))
+            return
+        self._call = Call(self._engine, self)
+        self._call.finished.connect(self._show)
+        self._call.failed.connect(self.setText)
+        self._call.send({**request, "command": "plan"})
+
+    def _show(self, plan: Message) -> None:
+        parts = [
+            tr("{} m pixels").format(_number(plan["gsd"])) if plan["gsd"] else tr("Its own pixels")
+        ]
+        if plan["bands"]:
+            parts.append(tr("bands {}").format(",".join(map(str, plan["bands"]))))
+        if hectares := plan["hectares"]:
+            parts.append(
+                f"{_number(hectares)} ha" if hectares < 100 else f"{_number(hectares / 100)} km²"
+            )
+        parts.append(_duration(plan["seconds"]))
+        if plan["web_tiles"]:
+            parts.append(tr("plus loading about {} tiles").format(_number(plan["web_tiles"])))
+        self.setText(" · ".join(parts))
+
+
+def _number(value: float) -> str:
+    """Three digits, with no exponent."""
+    shortest = QLocale.FloatingPointPrecisionOption.FloatingPointShortest
+    return str(QLocale().toString(float(f"{value:.3g}"), "f", int(shortest)))
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 1:
+        return tr("under a second")
+    if seconds < 90:
+        return tr("about {:.0f} s").format(seconds)
+    return tr("about {:.0f} min").format(seconds / 60)
