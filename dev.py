@@ -24,8 +24,9 @@ def main() -> int:
     demo = commands.add_parser("demo", help="run the main job in QGIS")
     demo.add_argument("raster", nargs="?", type=Path, help="the default is a drawn scene")
     commands.add_parser("test", help="lint, types, import rules and all tests")
+    benchmarks = sorted(path.stem for path in (ROOT / "benchmarks").glob("*.py"))
     bench = commands.add_parser("bench", help="run a benchmark")
-    bench.add_argument("name", nargs="?", choices=["network", "codings"], default="network")
+    bench.add_argument("name", nargs="?", choices=benchmarks, default="network")
     bench.add_argument("options", nargs=argparse.REMAINDER, help="the benchmark's own")
     arguments = parser.parse_args()
     try:

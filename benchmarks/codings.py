@@ -25,9 +25,10 @@ CONTENDERS: dict[str, dict[str, Any]] = {
     "VODet's vector": {"arch": "vodet-light"},
     **{
         coding: {"arch": "mgar-light", "angle_coding": coding}
-        for coding in ("mgar:5", "regression", "csl", "dcl-gray:64")
+        for coding in ("mgar:5", "mgar-per-bin:5", "regression", "csl", "dcl-gray:64")
     },
     "VODet's vector, paper recipe": {"arch": "vodet-light", "recipe": "paper"},
+    "mgar:5, paper recipe": {"arch": "mgar-light", "recipe": "paper"},
 }
 COLUMNS = "coding", "steps", "AP50", "AP75", "AP50:95", "median angle error", "a whole bin out"
 _ENOUGH_LABELS = 100
@@ -65,7 +66,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="the dataset to train on")
     parser.add_argument("--val", type=Path, required=True, help="the dataset to score on")
-    parser.add_argument("--epochs", type=float, default=0.8)
+    parser.add_argument("--epochs", type=float, default=0.6)
     parser.add_argument("--crop", type=int, default=256)
     parser.add_argument("--batch", type=int, default=8)
     options = parser.parse_args()

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import shapely
@@ -13,7 +14,7 @@ from .tiles import Rect
 
 _FULL_ENOUGH = 0.9
 _SMALLEST_RECT = 512
-_POINTS_ACROSS = 64  # straight edges bend in another projection
+_POINTS_AROUND = 128  # straight edges bend in another projection
 
 
 def rectangle(bbox: Sequence[float]) -> shapely.Polygon:
@@ -23,11 +24,11 @@ def rectangle(bbox: Sequence[float]) -> shapely.Polygon:
     return shapely.box(*bbox)
 
 
-def reprojected(shape: shapely.Geometry, old: CRS | None, new: CRS | None) -> shapely.Geometry:
-    if not old or not new or old == new or shape.is_empty:
-        return shape
-    left, bottom, right, top = shape.bounds
-    dense = shapely.segmentize(shape, max(right - left, top - bottom) / _POINTS_ACROSS)
+def reprojected(shapes: Any, old: CRS | None, new: CRS | None) -> Any:
+    """One shape, or an array of them."""
+    if not old or not new or old == new:
+        return shapes
+    dense = shapely.segmentize(shapes, np.fmax(shapely.length(shapes) / _POINTS_AROUND, 1e-9))
     move = Transformer.from_crs(old, new, always_xy=True).transform
     return shapely.transform(dense, move, interleaved=False)
 

@@ -33,7 +33,7 @@ def described(
 ) -> MapBoxes:
     length, width, bearing = np.full((3, len(found)), np.nan)
     if ground and len(found):
-        length, width, bearing = _measured(corners, ground)
+        length, width, bearing = measured(corners, ground)
         bearing[np.isin(card.classes, card.round_classes)[found.labels]] = np.nan
     fields = {
         "class": np.array(card.classes, object)[found.labels],
@@ -49,7 +49,8 @@ def described(
     return MapBoxes(corners, fields)
 
 
-def _measured(points: Floats, ground: Ground) -> tuple[Floats, Floats, Floats]:
+def measured(points: Floats, ground: Ground) -> tuple[Floats, Floats, Floats]:
+    """The length, width and bearing of rectangles on the map."""
     sides = np.stack([ground.vectors(points[:, 0], points[:, end]) for end in (1, 3)])
     metres = np.linalg.norm(sides, axis=2)
     east, north = sides[metres.argmax(axis=0), np.arange(len(points))].T

@@ -8,6 +8,8 @@ from tempfile import TemporaryDirectory
 
 from .errors import OutputError
 
+_WRITABLE = 0o222
+
 
 @contextmanager
 def staged(folder: Path) -> Iterator[Path]:
@@ -39,5 +41,6 @@ def check_output(path: Path, *, overwrite: bool) -> None:
     if path.exists() and not overwrite:
         raise OutputError(f"{path} exists; choose another name or add --overwrite.")
     for place in (path.parent, path):
-        if place.exists() and not os.access(place, os.W_OK):
+        # An administrator may write anywhere, but should not lose a file marked read-only.
+        if place.exists() and not (os.access(place, os.W_OK) and place.stat().st_mode & _WRITABLE):
             raise OutputError(f"{place} is read-only; choose another place.")

@@ -45,9 +45,7 @@ def counts_in_zones(
     """`runs` are the records of the runs that found the boxes, if they are known."""
     if not (boxes.crs and zones.crs):
         raise SettingError("The boxes or the zones have no coordinate system; assign one.")
-    shapes = np.array(
-        [reprojected(shape, zones.crs, boxes.crs) for shape in zones.geometry], object
-    )
+    shapes = reprojected(zones.geometry.to_numpy(), zones.crs, boxes.crs).copy()
     shapes[~np.isfinite(shapely.area(shapes))] = shapely.Polygon()  # beyond the boxes' projection
     centres = shapely.centroid(boxes.geometry.to_numpy())
     zone_rows, box_rows = shapely.STRtree(centres).query(shapes, predicate="contains")

@@ -15,6 +15,7 @@ from qgis.core import (
 
 from ..translation import tr
 from .errors import PluginError
+from .names import raster_name
 
 _POINTS_ACROSS = 64  # straight edges bend in another projection
 
@@ -41,7 +42,7 @@ def in_layer_crs(area: QgsGeometry, raster: QgsRasterLayer, view: QgsMapSettings
     part = area if is_inside else area.intersection(QgsGeometry.fromRect(near_raster))
     if part.area() <= 0:
         raise PluginError(
-            tr("{} is not in the area to search; move onto it.").format(raster.name())
+            tr("{} is not in the area to search; move onto it.").format(raster_name(raster))
         )
     return reprojected(part, view.destinationCrs(), raster.crs())
 

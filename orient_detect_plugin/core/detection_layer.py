@@ -27,7 +27,7 @@ from ..translation import tr
 from .engine import Message
 from .errors import PluginError
 from .filters import Filter, holds_detections, set_filter
-from .request import KEY_PREFIX, raster_key
+from .names import KEY_PREFIX, raster_key, raster_name
 from .style import start_style
 
 _TEXT, _NUMBER = QMetaType.Type.QString, QMetaType.Type.Double
@@ -42,10 +42,15 @@ _FIELDS = {
     "source": _TEXT,
 }
 
-# In the file itself, the review rules hold with any tool, and with the plugin switched off.
+# In the file itself, the review rules hold with any tool, and with the plugin switched off. A run
+# adds its boxes as 'new', which tells them from a detected box that the user has copied or split.
 _REVIEW_RULES = """
-CREATE TRIGGER drawing_marks AFTER INSERT ON detections WHEN NEW.status IS NULL
-BEGIN UPDATE detections SET status = 'drawn' WHERE fid = NEW.fid; END;
+CREATE TRIGGER adding_draws AFTER INSERT ON detections
+WHEN coalesce(NEW.status, '') IN ('', 'detected', 'new')
+BEGIN
+    UPDATE detections SET status = CASE NEW.status WHEN 'new' THEN 'detected' ELSE 'drawn' END
+    WHERE fid = NEW.fid;
+END;
 
 CREATE TRIGGER editing_accepts AFTER UPDATE ON detections
 WHEN OLD.status = 'detected' AND NEW.status = 'detected'
@@ -105,8 +110,8 @@ def unused_path(name: str) -> Path:
     return next(path for path in paths if not path.exists())
 
 
-def new_detection_layer(raster: QgsRasterLayer, source_name: str) -> QgsVectorLayer:
-    name = source_name if "://" in raster.name() or "?" in raster.name() else raster.name()
+def new_detection_layer(raster: QgsRasterLayer) -> QgsVectorLayer:
+    name = raster_name(raster)
     path, context = unused_path(name), QgsProject.instance().transformContext()
     fields = QgsFields()
     for field, kind in _FIELDS.items():
@@ -149,7 +154,7 @@ def add_boxes(layer: QgsVectorLayer, rows: Sequence[Message]) -> None:
         geometry.fromWkb(bytes.fromhex(row["wkb"]))
         feature = QgsFeature(fields)
         feature.setGeometry(geometry)
-        feature.setAttributes([row.get(name) for name in names])
+        feature.setAttributes(["new" if name == "status" else row.get(name) for name in names])
         features.append(feature)
     _check(layer, provider.addFeatures(features)[0])
 

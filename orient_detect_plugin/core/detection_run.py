@@ -74,7 +74,7 @@ class DetectionRun(QObject):
 
     def _on_started(self, message: Message) -> None:
         if self._layer is None:
-            self._layer = new_detection_layer(self._raster, message["record"]["source"])
+            self._layer = new_detection_layer(self._raster)
             self._layer.setReadOnly(True)
             project = QgsProject.instance()
             project.addMapLayer(self._layer, addToLegend=False)

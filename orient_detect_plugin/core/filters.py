@@ -38,7 +38,9 @@ class Filter:
 def holds_detections(layer: QgsMapLayer | None) -> bool:
     if layer is None or not isinstance(layer, QgsVectorLayer):
         return False
-    return {"class", "score", "length_m", "status"} <= set(layer.fields().names())
+    return {"class", "score", "length_m", "width_m", "bearing", "status"} <= set(
+        layer.fields().names()
+    )
 
 
 def filter_of(layer: QgsVectorLayer) -> Filter | None:

@@ -1,7 +1,5 @@
 """Describe a raster layer and a search of it to the engine."""
 
-import hashlib
-
 from qgis.core import Qgis, QgsGeometry, QgsMapSettings, QgsRasterLayer
 
 from ..translation import tr
@@ -9,13 +7,7 @@ from .area import in_layer_crs
 from .engine import Message
 from .errors import PluginError
 from .filters import LOWEST_SCORE
-
-KEY_PREFIX = "orient-detect-imagery:"
-
-
-def raster_key(raster: QgsRasterLayer) -> str:
-    """Tells a raster's results from others' without storing its address, which may hold a login."""
-    return KEY_PREFIX + hashlib.sha256(raster.source().encode()).hexdigest()[:32]
+from .names import raster_key, raster_name
 
 
 def file_of(raster: QgsRasterLayer) -> Message | None:
@@ -41,7 +33,9 @@ def search_request(
 ) -> Message:
     """`area` is in the map's CRS. With none, the whole layer is searched."""
     if not raster.isValid():
-        raise PluginError(tr("{} is unavailable; repair its data source.").format(raster.name()))
+        raise PluginError(
+            tr("{} is unavailable; repair its data source.").format(raster_name(raster))
+        )
     extent, provider = raster.extent(), raster.dataProvider()
     levels = [(size, size) for size in provider.nativeResolutions()]
     if raster.providerType() == "gdal" or (raster.width() and not levels):
@@ -54,7 +48,7 @@ def search_request(
         "screen_pixel": on_screen.width() / view.outputSize().width(),
         "file": file_of(raster),
         "layer": {
-            "name": raster.name(),
+            "name": raster_name(raster),
             "key": raster_key(raster),
             "crs": raster.crs().toWkt(Qgis.CrsWktVariant.Preferred),
             "bounds": [extent.xMinimum(), extent.yMinimum(), extent.xMaximum(), extent.yMaximum()],

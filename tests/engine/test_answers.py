@@ -131,3 +131,12 @@ def test_zones_must_be_polygons(refusal, found, tmp_path):
     found.centroid.to_file(tmp_path / "points.gpkg")
     options = ["--zones", tmp_path / "points.gpkg", "-o", tmp_path / "a.csv"]
     assert "other things than polygons" in refusal("count", tmp_path / "boxes.gpkg", *options)
+
+
+@pytest.mark.slow
+def test_a_shapefile_is_refused_before_it_passes_2_gb(found, tmp_path):
+    wide = found.assign(**{f"note{number}": "x" * 250 for number in range(90)})
+    part = wide.iloc[np.arange(10_000) % len(wide)]
+    with pytest.raises(OutputError, match="2 GB"):
+        vector.write_vector([part] * 10, tmp_path / "a.shp")
+    assert not any(tmp_path.iterdir())

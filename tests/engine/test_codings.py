@@ -16,8 +16,7 @@ def round_trip(name, angle):
     coding = angle_coding(name)
     shares, remainders = coding.encode(torch.tensor([angle], dtype=torch.float64))
     assert shares.shape == (1, coding.logit_count)
-    assert remainders.shape == (1, coding.remainder_count)
-    return coding.decode(shares - 0.5, remainders).item()
+    return coding.decode(shares - 0.5, remainders.expand(1, coding.remainder_count)).item()
 
 
 @given(boxes)
@@ -42,7 +41,8 @@ def test_a_right_angle_is_added_only_where_the_sides_are_swapped():
 
 
 @given(
-    st.sampled_from(["regression", "mgar:3", "mgar:4", "mgar:5", "mgar:180"]), degrees | bin_edges
+    st.sampled_from(["regression", "mgar:3", "mgar:4", "mgar:5", "mgar:180", "mgar-per-bin:5"]),
+    degrees | bin_edges,
 )
 def test_mgar_loses_nothing(name, angle):
     assert round_trip(name, angle) == pytest.approx(angle, abs=1e-6)
@@ -53,6 +53,11 @@ def test_mgar_loses_nothing(name, angle):
 )
 def test_csl_and_dcl_lose_up_to_half_a_bin(name, angle):
     assert abs(round_trip(name, angle) - angle) <= angle_coding(name).bin_width / 2 + 1e-6
+
+
+def test_a_remainder_for_each_bin_uses_the_chosen_bin_s():
+    logits, roots = torch.tensor([[0.0, 1, 0]]), torch.tensor([[1.0, 0.5, 0]])
+    assert angle_coding("mgar-per-bin:3").decode(logits, roots - 0.5) == 60 + 60 * 0.5**2
 
 
 def test_csl_s_window_wraps_around():

@@ -8,6 +8,7 @@ import numpy as np
 import onnx
 import pytest
 import shapely
+from affine import Affine
 
 from orient_detect.model_file import CARD_KEY, model_path
 from support.shapes import polygons, share_found, write_raster
@@ -26,8 +27,6 @@ def test_a_written_file_holds_what_the_api_returns(cli, scene_path, found, tmp_p
 
 
 def test_dota_files_are_in_the_image_s_own_pixels(cli, scene, tmp_path):
-    from affine import Affine
-
     twice = scene.pixels.repeat(2, axis=1).repeat(2, axis=2)
     write_raster(tmp_path / "my port.tif", twice, transform=Affine(0.125, 0, 5e5, 0, -0.125, 0))
     cli("detect", tmp_path, "-o", tmp_path / "out", "--format", "dota")
@@ -50,7 +49,10 @@ def test_an_output_is_replaced_only_on_request(cli, refusal, scene_path, tmp_pat
     output.write_text("old")
     index.write_text("an index of the old file")
     assert "--overwrite" in refusal("detect", scene_path, "-o", output)
+    output.chmod(0o444)
+    assert "read-only" in refusal("detect", scene_path, "-o", output, "--overwrite")
     assert output.read_text() == "old"
+    output.chmod(0o644)
     cli("detect", scene_path, "-o", output, "--overwrite")
     assert len(geopandas.read_file(output)) > 100
     assert not index.exists()

@@ -5,8 +5,10 @@ import numpy as np
 import pytest
 import rasterio
 from affine import Affine
+from PIL import Image
 from pyproj import Geod, Transformer
 from rasterio.control import GroundControlPoint
+from rasterio.rpc import RPC
 
 import orient_detect
 from devtools.drawn_scene import CRS, HEIGHT, TRANSFORM, WIDTH
@@ -27,8 +29,6 @@ def with_band(pixels, band):
 
 
 def as_palette(pixels):
-    from PIL import Image
-
     image = Image.fromarray(pixels.transpose(1, 2, 0)).quantize(dither=Image.Dither.NONE)
     colours = np.reshape(image.getpalette(), (-1, 3)).tolist()
     return np.array(image)[None], {"colormap": dict(enumerate(map(tuple, colours)))}
@@ -38,6 +38,28 @@ def by_control_points(pixels):
     places = [(0, 0), (WIDTH, 0), (0, HEIGHT), (WIDTH, HEIGHT)]
     gcps = [GroundControlPoint(y, x, *(TRANSFORM @ (x, y))) for x, y in places]
     return pixels, {"gcps": gcps, "transform": None}
+
+
+def by_rpcs(pixels):
+    """Longitude and latitude are the second and third of an RPC's twenty terms."""
+    to_degrees = Transformer.from_crs(CRS, "EPSG:4326", always_xy=True).transform
+    middle, corner = (to_degrees(*(TRANSFORM @ p)) for p in ((WIDTH / 2, HEIGHT / 2), (WIDTH, 0)))
+    one, east, north = np.eye(20)[:3]
+    polynomials = {"samp_num": east, "line_num": -north, "samp_den": one, "line_den": one}
+    rpcs = RPC(
+        **{f"{name}_coeff": list(terms) for name, terms in polynomials.items()},
+        long_off=middle[0],
+        long_scale=corner[0] - middle[0],
+        lat_off=middle[1],
+        lat_scale=corner[1] - middle[1],
+        samp_off=WIDTH / 2 - 0.5,
+        samp_scale=WIDTH / 2,
+        height_off=0,
+        line_off=HEIGHT / 2 - 0.5,
+        line_scale=HEIGHT / 2,
+        height_scale=100,
+    )
+    return pixels, {"rpcs": rpcs, "transform": None, "crs": None}
 
 
 def sheared(pixels):
@@ -71,6 +93,9 @@ FORMS = {
     "5 cm": lambda p: (resized(p, 5, 5), {"transform": TRANSFORM @ Affine.scale(0.2)}),
     "sheared": sheared,
     "control points": by_control_points,
+    "RPCs": by_rpcs,
+    "BGR by name": lambda p: (p[::-1], {"descriptions": ("Blue", "Green", "Red")}),
+    "BGR, untagged": lambda p: (p[::-1], {}),
 }
 
 
@@ -78,7 +103,7 @@ FORMS = {
 def test_the_same_objects_are_found_in_any_form(scene, found, tmp_path, form):
     pixels, profile = FORMS[form](scene.pixels)
     again = orient_detect.detect(write_raster(tmp_path / "scène 1.tif", pixels, **profile))
-    assert share_found(found.geometry, again.geometry) >= 0.95
+    assert share_found(found.geometry, again.to_crs(CRS).geometry) >= 0.95
     assert len(again) <= 1.1 * len(found)
 
 
@@ -108,6 +133,16 @@ def test_lengths_and_bearings_are_true_in_any_crs(scene, found, tmp_path, crs, l
     assert overlaps.min() > 0.99
     assert again.length_m.values[rows] == pytest.approx(found.length_m.values, rel=1e-3, abs=0.02)
     assert np.nanmax(np.abs((again.bearing.values[rows] - found.bearing + 90) % 180 - 90)) < 0.3
+
+
+def test_fine_imagery_is_read_from_its_overviews(scene, found, tmp_path):
+    place = {"transform": TRANSFORM @ Affine.scale(1 / 8), "tiled": True, "compress": "zstd"}
+    path = write_raster(tmp_path / "a.tif", resized(scene.pixels, 8, 8), **place)
+    with rasterio.Env(TIFF_USE_OVR=True), rasterio.open(path, "r+") as raster:
+        raster.build_overviews([8, 32], rasterio.enums.Resampling.average)
+    with rasterio.open(path, "r+") as raster:
+        raster.write(np.zeros((3, *raster.shape), np.uint8))  # only the overviews hold the scene
+    assert share_found(found.geometry, orient_detect.detect(path).geometry) >= 0.95
 
 
 def test_bands_can_be_chosen(scene, found, tmp_path):

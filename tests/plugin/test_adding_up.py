@@ -63,6 +63,11 @@ def test_no_edit_is_lost_to_a_second_run(user, scene_path):
     layer.changeAttributeValue(renamed.id(), layer.fields().indexOf("class"), "ferry")
     layer.deleteFeatures([deleted.id(), redrawn.id()])
     layer.addFeature(QgsVectorLayerUtils.createFeature(layer, redrawn.geometry(), {1: "yacht"}))
+    copy, elsewhere = QgsFeature(renamed), renamed.geometry()
+    elsewhere.translate(0, 60)
+    copy.setGeometry(elsewhere)
+    copy["fid"] = None
+    layer.addFeature(copy)
     user.detect()
     assert "unsaved edits" in user.message()
     assert layer.commitChanges(stopEditing=False)
@@ -70,9 +75,9 @@ def test_no_edit_is_lost_to_a_second_run(user, scene_path):
     before = len(stored(layer))
     counts = user.detect()
     assert layer.isEditable()
-    assert (counts["ship"], counts["ferry"], counts["yacht"]) == (boats - 3, 1, 1)
+    assert (counts["ship"], counts["ferry"], counts["yacht"]) == (boats - 2, 1, 1)
     statuses = Counter(box["status"] for box in stored(layer))
-    assert statuses == {"detected": before - 5, "accepted": 2, "rejected": 2, "drawn": 1}
+    assert statuses == {"detected": before - 6, "accepted": 2, "rejected": 2, "drawn": 2}
     assert layer.getFeature(moved.id()).geometry().equals(outline)
 
 

@@ -130,6 +130,13 @@ def test_a_box_drawn_with_qgis_s_tools_counts_and_is_exported(user, scene_path, 
     user.results.slider.setValue(100)
     user.export(tmp_path / "out.shp")
     assert shown(QgsVectorLayer(str(tmp_path / "out.shp"))) == user.counts() == {"kayak é": 1}
+    (kayak,) = QgsVectorLayer(str(tmp_path / "out.shp")).getFeatures()
+    assert [kayak[name] for name in ("length_m", "width_m", "bearing", "status")] == [
+        5,
+        2,
+        90,
+        "drawn",
+    ]
 
 
 def test_a_reopened_project_has_its_boxes_and_threshold(user, scene_path):

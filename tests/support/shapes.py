@@ -42,7 +42,9 @@ def on_map(pixel_polygons, transform=TRANSFORM):
     return shapely.transform(pixel_polygons, lambda xy: np.column_stack(transform @ tuple(xy.T)))
 
 
-def write_raster(path, pixels, *, colorinterp=None, colormap=None, mask=None, **profile):
+def write_raster(
+    path, pixels, *, colorinterp=None, colormap=None, descriptions=None, mask=None, **profile
+):
     count, height, width = pixels.shape
     profile = {"driver": "GTiff", "crs": CRS, "transform": TRANSFORM, **profile}
     size = {"count": count, "height": height, "width": width, "dtype": pixels.dtype}
@@ -50,6 +52,8 @@ def write_raster(path, pixels, *, colorinterp=None, colormap=None, mask=None, **
         if colorinterp:
             raster.colorinterp = [rasterio.enums.ColorInterp[name] for name in colorinterp]
         raster.write(pixels)
+        if descriptions:
+            raster.descriptions = descriptions
         if colormap:
             raster.write_colormap(1, colormap)
         if mask is not None:

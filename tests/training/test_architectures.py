@@ -59,7 +59,8 @@ def slow(*values):
     [
         ("vodet-light", None, "default", 200),
         ("mgar-light", "mgar:5", "default", 200),
-        ("mgar-light", "regression", "default", 200),
+        ("mgar-light", "mgar-per-bin:5", "default", 200),
+        slow("mgar-light", "regression", "default", 200),
         ("mgar-light", "csl", "default", 200),
         ("mgar-light", "dcl-gray:64", "default", 200),
         slow("mgar-light", "dcl-binary:64", "default", 200),

@@ -132,6 +132,23 @@ def test_xml_entities_are_not_expanded(tmp_path, source):
         read_dataset(dior(tmp_path, "&e;", head), for_training=True)
 
 
+@pytest.mark.parametrize("table", ["name,gsd_m\na,0.5\nb,", "\ufeffName; GSD_m\r\na; 0,5\r\n"])
+def test_pixel_sizes_come_from_a_table(tmp_path, table):
+    write_text(tmp_path / "sizes.csv", table)
+    dataset = read_dataset(yolo(tmp_path), for_training=True, pixel_sizes=tmp_path / "sizes.csv")
+    assert dataset.typical_gsd() == 0.5
+
+
+@pytest.mark.parametrize(
+    ("table", "cause"),
+    [("", "first line"), ("name,gsd_m\na,50 cm", "line 2"), ("name,gsd_m\na.jpg,1", "such as a")],
+)
+def test_a_broken_table_of_pixel_sizes_is_refused(tmp_path, table, cause):
+    write_text(tmp_path / "sizes.csv", table)
+    with pytest.raises(LabelError, match=cause):
+        read_dataset(yolo(tmp_path), for_training=True, pixel_sizes=tmp_path / "sizes.csv")
+
+
 def test_an_image_may_have_no_objects(tmp_path):
     write_image(yolo(tmp_path) / "train" / "images" / "empty.png", BLANK)
     assert [len(i.boxes) for i in read_dataset(tmp_path, for_training=True).images] == [2, 0]

@@ -9,7 +9,7 @@ import torch
 from orient_detect.card import Card
 from orient_detect.errors import LabelError, OutputError, SettingError
 from orient_detect.model_file import open_model
-from orient_detect.networks.angle_codings import DEFAULT_CODING
+from orient_detect.networks.angle_codings import DEFAULT_CODING, PUBLISHED_CODING
 from orient_detect.runners import chosen_device
 from orient_detect.tiles import ALIGNMENT
 from orient_detect.whole_file import check_output
@@ -90,7 +90,8 @@ class TrainingJob:
         architecture = self.arch or (parent.architecture if parent else _DEFAULT_ARCHITECTURE)
         coding = None
         if architecture.startswith("mgar"):
-            coding = self.angle_coding or (parent and parent.angle_coding) or DEFAULT_CODING
+            usual = PUBLISHED_CODING if self.recipe == "paper" else DEFAULT_CODING
+            coding = self.angle_coding or (parent and parent.angle_coding) or usual
         elif self.angle_coding:
             raise SettingError("Angle codings plug into MGAR's head; add --arch mgar-light.")
         card = Card(

@@ -26,7 +26,8 @@ _POSITIVE = click.FloatRange(min=0, min_open=True)
 @click.option(
     "--angle-coding",
     metavar="NAME",
-    help="For MGAR: mgar:C (the default is mgar:5), regression, csl, dcl-binary:C or dcl-gray:C.",
+    help="For MGAR: mgar-per-bin:C (the default, with C=5), mgar:C, regression, "
+    "csl, dcl-binary:C or dcl-gray:C.",
 )
 @click.option("--crop", type=click.IntRange(64, 2048), metavar="PX", help="The side of a crop.")
 @click.option("--batch", type=click.IntRange(min=1), metavar="N", help="Crops a step and process.")

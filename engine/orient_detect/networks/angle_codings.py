@@ -11,7 +11,8 @@ from torch.nn.functional import one_hot
 
 from ..errors import ModelError
 
-DEFAULT_CODING = "mgar:5"
+DEFAULT_CODING = "mgar-per-bin:5"
+PUBLISHED_CODING = "mgar:5"
 
 
 class AngleCoding(ABC):
@@ -27,6 +28,10 @@ class AngleCoding(ABC):
 
     @abstractmethod
     def decode(self, logits: Tensor, remainders: Tensor) -> Tensor: ...
+
+    def used(self, bin_scores: Tensor, remainders: Tensor) -> Tensor:
+        """The remainders that go with the best of `bin_scores`."""
+        return remainders
 
     def _bin_of(self, degrees: Tensor) -> Tensor:
         return (degrees / self.bin_width).floor().long().clamp(0, self.bins - 1)
@@ -51,7 +56,24 @@ class MultiGrained(AngleCoding):
         return one_hot(bins, self.bins).to(degrees.dtype), roots[:, None] - 0.5
 
     def decode(self, logits: Tensor, remainders: Tensor) -> Tensor:
-        return self.bin_width * (logits.argmax(-1) + (remainders[:, 0] + 0.5).square())
+        return self.bin_width * (
+            logits.argmax(-1) + (self.used(logits, remainders)[:, 0] + 0.5).square()
+        )
+
+
+class RemainderPerBin(MultiGrained):
+    """MGAR with a remainder for each bin, of which the chosen bin's is used.
+
+    One remainder is a sawtooth of the angle, which a small network is slow to learn, and near a
+    bin's edge it can belong to the neighbour of the chosen bin. These are smooth, and cannot.
+    """
+
+    def __init__(self, bins: int) -> None:
+        super().__init__(bins)
+        self.remainder_count = bins
+
+    def used(self, bin_scores: Tensor, remainders: Tensor) -> Tensor:
+        return remainders.gather(1, bin_scores.argmax(-1, keepdim=True))
 
 
 class CircularSmooth(AngleCoding):
@@ -102,11 +124,11 @@ def angle_coding(name: str) -> AngleCoding:
         return MultiGrained(1)
     if name == "csl":
         return CircularSmooth()
-    if kind == "mgar" and bins and 180 % bins == 0:
-        return MultiGrained(bins)
+    if kind in ("mgar", "mgar-per-bin") and bins and 180 % bins == 0:
+        return MultiGrained(bins) if kind == "mgar" else RemainderPerBin(bins)
     if kind in ("dcl-binary", "dcl-gray") and bins in (32, 64, 128, 256):
         return DenselyCoded(bins, gray=kind == "dcl-gray")
     raise ModelError(
-        f"There is no angle coding {name!r}; use mgar:C where C divides 180, regression, csl, "
-        "or dcl-binary:C or dcl-gray:C where C is 32, 64, 128 or 256."
+        f"There is no angle coding {name!r}; use mgar:C or mgar-per-bin:C where C divides 180, "
+        "regression, csl, or dcl-binary:C or dcl-gray:C where C is 32, 64, 128 or 256."
     )

@@ -19,7 +19,7 @@ from ..imagery import Patch
 from ..tiles import Rect
 from .source import Source
 
-_RGB = (ColorInterp.red, ColorInterp.green, ColorInterp.blue)
+_RGB = ("red", "green", "blue")
 _STRETCH_PERCENTILES = (0.1, 99.9)
 _SAMPLE_SIDE = 1024
 _SAMPLE_PATCHES_A_SIDE = 8
@@ -31,7 +31,7 @@ class Colours:
     def __init__(self, source: Source, bands: Sequence[int] | None = None) -> None:
         self._source = source
         dataset, overrides = source.dataset, source.overrides
-        self.bands = _checked(bands, source) if bands else _natural_bands(dataset.colorinterp)
+        self.bands = _checked(bands, source) if bands else _natural_bands(dataset)
         self._is_8_bit = dataset.dtypes[self.bands[0] - 1] == "uint8"
         self._palette = _palette(source.stored, self.bands)
         self._nodata = list(overrides.nodata)
@@ -113,10 +113,13 @@ def _thinned(extent: Rect) -> tuple[Rect, tuple[int, int]]:
     return extent, (min(extent.height, _SAMPLE_SIDE), min(extent.width, _SAMPLE_SIDE))
 
 
-def _natural_bands(meanings: Sequence[ColorInterp]) -> tuple[int, ...]:
-    if set(_RGB) <= set(meanings):
-        return tuple(meanings.index(colour) + 1 for colour in _RGB)
-    return (1, 2, 3) if len(meanings) >= 3 else (1,)
+def _natural_bands(dataset: Any) -> tuple[int, ...]:
+    """By the bands' names first, since GDAL tags any three bytes as RGB unless told otherwise."""
+    names = [(description or "").strip().lower() for description in dataset.descriptions]
+    for meanings in (names, [meaning.name for meaning in dataset.colorinterp]):
+        if set(_RGB) <= set(meanings):
+            return tuple(meanings.index(colour) + 1 for colour in _RGB)
+    return (1, 2, 3) if dataset.count >= 3 else (1,)
 
 
 def _checked(bands: Sequence[int], source: Source) -> tuple[int, ...]:

@@ -10,7 +10,6 @@ from pyproj import CRS
 from ..boxes import Bools, Floats, Pixels
 from ..imagery import Patch
 from ..tiles import Rect
-from .inputs import public_name
 from .picture import applied
 from .scale import pixel_steps
 
@@ -43,7 +42,7 @@ class HandedPicture:
         With no `gsd_m`, the level nearest to `on_screen` map units a pixel.
         """
         self._layer, self._fetch, self.is_web = layer, fetch, layer.is_web
-        self.name = public_name(layer.name) if "://" in layer.name else layer.name
+        self.name = layer.name
         self.crs = CRS.from_user_input(layer.crs) if layer.crs else None
         levels = sorted(map(tuple, layer.levels or _ANY_LEVELS))
         self._use(levels[0] if layer.levels else (on_screen, on_screen))

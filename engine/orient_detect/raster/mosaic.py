@@ -25,6 +25,7 @@ class _Kind(NamedTuple):
     pixel_size: tuple[float, float]
     dtype: str
     meanings: tuple[ColorInterp, ...]
+    names: tuple[str | None, ...]
     nodata: str | None
     palette: tuple[tuple[int, ...], ...]
 
@@ -66,6 +67,7 @@ def _kind_of(data: Any) -> _Kind:
         (float(f"{data.res[0]:.6g}"), float(f"{data.res[1]:.6g}")),
         data.dtypes[0],
         tuple(data.colorinterp),
+        tuple(data.descriptions),
         None if data.nodata is None else repr(data.nodata),
         tuple(data.colormap(1).values()) if has_palette else (),
     )
@@ -118,6 +120,7 @@ def _as_vrt(sheets: Sequence[_Sheet], kind: _Kind) -> str:
             root, "VRTRasterBand", dataType=typename_fwd[dtype_rev[kind.dtype]], band=number
         )
         _element(band, "ColorInterp", meaning.name)
+        _element(band, "Description", kind.names[number - 1] or "")
         if kind.nodata:
             _element(band, "NoDataValue", kind.nodata)
         if kind.palette:

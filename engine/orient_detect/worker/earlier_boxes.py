@@ -64,5 +64,5 @@ class EarlierBoxes:
         )
         self._ids, self._is_reviewed = (
             table.index.to_numpy(),
-            (table["status"] != "detected").to_numpy(),
+            ~table["status"].isin(["detected", "replaced"]).to_numpy(),
         )

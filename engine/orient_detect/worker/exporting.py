@@ -3,8 +3,12 @@
 from contextlib import closing
 from pathlib import Path
 
-from ..map_boxes import MapBoxes
+import numpy as np
+from geopandas import GeoDataFrame
+
+from ..map_boxes import MapBoxes, measured
 from ..polygons import fitted_corners, read_polygons
+from ..raster.ground import Ground
 from ..raster.source import open_source
 from ..writers.pixel_text import ImageBoxes, check_text_output, write_text
 from ..writers.vector import check_vector_output, write_vector
@@ -17,6 +21,7 @@ def export(request: Request) -> Message:
     message = request.message
     table, path, kind = read_polygons(message["boxes"]), Path(message["path"]), message["format"]
     if not kind:
+        _measure_edited(table)
         check_vector_output(path, overwrite=True)  # the save dialog has asked
         table.attrs[RUNS_KEY] = message["runs"]
         write_vector([table], path)
@@ -30,6 +35,20 @@ def export(request: Request) -> Message:
         image = ImageBoxes(source.name, boxes, source.stored_extent)
     write_text([image], sorted(set(fields["class"])), path, kind)
     return {}
+
+
+def _measure_edited(table: GeoDataFrame) -> None:
+    """A box that was drawn or reshaped with QGIS's tools has no measures, or those of its past."""
+    is_edited = (table["status"] != "detected") & ~table.is_empty
+    if table.crs and is_edited.any():
+        edited = table[is_edited]
+        length, width, bearing = measured(
+            fitted_corners(edited.geometry.to_numpy()), Ground(table.crs)
+        )
+        bearing[edited["bearing"].isna() & edited["length_m"].notna()] = np.nan  # a round object
+        table.loc[is_edited, ["length_m", "width_m", "bearing"]] = np.column_stack(
+            [length, width, bearing]
+        )
 
 
 def count(request: Request) -> Message:

@@ -88,9 +88,12 @@ def _in_one_piece(tables: Iterable["GeoDataFrame"], path: Path) -> "GeoDataFrame
 def _write_csv(table: "GeoDataFrame", path: Path, *, append: bool) -> None:
     """A spreadsheet would run text that starts like a formula, so that gets an apostrophe."""
     axes, shapes = ("x", "y"), table.geometry
+    # The centres come first: in degrees, that of a box across 180° would be at Greenwich.
+    points = table.set_geometry(shapely.centroid(shapes.to_numpy()), crs=table.crs).geometry
     if table.crs and table.crs.geodetic_crs:
-        axes, shapes = ("longitude", "latitude"), shapes.to_crs("EPSG:4326")
-    centres = shapely.bounds(shapely.centroid(shapes.to_numpy()))[:, :2].round(8)
+        axes = "longitude", "latitude"
+        shapes, points = shapes.to_crs("EPSG:4326"), points.to_crs("EPSG:4326")
+    centres = shapely.bounds(points.to_numpy())[:, :2].round(8)
     rows = table.drop(columns=table.geometry.name).replace(_FORMULA_START, "'", regex=True)
     rows.columns = rows.columns.str.replace(_FORMULA_START, "'", regex=True)
     rows = rows.assign(

@@ -18,6 +18,11 @@ def read_dataset(path: Path, *, for_training: bool, pixel_sizes: Path | None = N
             dataset = Dataset.of(files, read_pixel_sizes(pixel_sizes) if pixel_sizes else {})
             if not dataset.images:
                 raise LabelError(f"{path} has labels but no images; put them beside the labels.")
+            if pixel_sizes and not dataset.typical_gsd():
+                raise LabelError(
+                    f"{pixel_sizes} gives no pixel size for these images; name them without "
+                    f"folder or extension, such as {dataset.images[0].path.stem}."
+                )
             return dataset
     raise LabelError(
         f"{path} is not laid out as DOTA, HRSC2016, DIOR-R or YOLO-OBB; "

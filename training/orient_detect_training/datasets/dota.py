@@ -26,14 +26,14 @@ def _read(image: Path, path: Path) -> LabelFile:
     labels, gsd_m = [], None
     for number, line in enumerate(map(str.strip, read_text(path).splitlines()), start=1):
         header, _, value = line.lower().partition(":")
-        if header == "gsd":
-            gsd_m = pixel_size(value)
-        elif line and header != "imagesource":
-            try:
+        try:
+            if header == "gsd":
+                gsd_m = pixel_size(value)
+            elif line and header != "imagesource":
                 labels.append(_label(line))
-            except ValueError:
-                cure = "write it as 'x1 y1 x2 y2 x3 y3 x4 y4 class difficult'"
-                raise broken_label(path, number, cure) from None
+        except ValueError:
+            form = "gsd:metres" if header == "gsd" else "x1 y1 x2 y2 x3 y3 x4 y4 class difficult"
+            raise broken_label(path, number, f"write it as '{form}'") from None
     return LabelFile(image, labels, gsd_m)
 
 

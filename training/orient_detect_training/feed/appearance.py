@@ -15,6 +15,8 @@ def as_another_sensor(pixels: Pixels, random: np.random.Generator) -> Pixels:
     colours = saturation * np.eye(3) + (1 - saturation) * _LUMA
     if saturation:
         colours *= np.exp(random.normal(0, 0.05, (3, 1)))
+    if random.random() < 0.03:  # some files hold blue first, and do not say so
+        colours = colours[::-1].copy()
     image = cv2.transform(pixels, colours)
 
     gamma, gain, floor = *np.exp(random.normal(0, (0.2, 0.15))), random.normal(0, 0.05)

@@ -1,6 +1,8 @@
 """MGAR's loss: GIoU, focal objectness, cross-entropy on class and angle, and IFL."""
 
 import math
+from functools import partial
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -17,21 +19,33 @@ from ..feed.batch import Batch
 from .anchors import anchor_pairs
 from .pairs import summed_loss
 
-_BOX_WEIGHT, _OBJECT_WEIGHT, _CLASS_WEIGHT, _BIN_WEIGHT, _REMAINDER_WEIGHT = 2, 2, 5, 2, 0.5
+
+class _Weights(NamedTuple):
+    box: float
+    objectness: float
+    classes: float
+    bins: float
+    remainder: float
+
+
+_PUBLISHED_WEIGHTS = _Weights(2, 2, 5, 2, 0.5)
+_MEASURED_WEIGHTS = _Weights(8, 8, 2, 2, 0.25)  # a light network learns much faster with these
 _LEAST_IOU = 0.01
 
 
 def mgar_loss(head: MgarHead, cells: Cells, batch: Batch, as_published: bool) -> Tensor:
+    weights = _PUBLISHED_WEIGHTS if as_published else _MEASURED_WEIGHTS
     positives = anchor_pairs(head, batch)
     truth, predicted = batch.boxes[positives.boxes], head.predict_slots(cells, positives.slots)
     overlaps = iou(truth, head.boxes(predicted).detach(), torch)
     shares, remainders = head.coding.encode(truth[:, 4].rad2deg() % 180)
+    own_remainders = head.coding.used(shares, predicted.geometry[:, 4:])
     labels = batch.labels[positives.boxes]
     losses = (
-        _BOX_WEIGHT * _giou_loss(predicted.geometry, truth, along_truth=not as_published)
-        + _CLASS_WEIGHT * cross_entropy(predicted.classes, labels, reduction="none")
-        + _BIN_WEIGHT * _bin_loss(head.coding, predicted.angle_logits, shares)
-        + _REMAINDER_WEIGHT * ifl(head.coding, predicted.geometry[:, 4:], remainders, overlaps)
+        weights.box * _giou_loss(predicted.geometry, truth, along_truth=not as_published)
+        + weights.classes * cross_entropy(predicted.classes, labels, reduction="none")
+        + weights.bins * _bin_loss(head.coding, predicted.angle_logits, shares)
+        + weights.remainder * ifl(head.coding, own_remainders, remainders, overlaps)
     )
     return summed_loss(
         head,
@@ -40,7 +54,7 @@ def mgar_loss(head: MgarHead, cells: Cells, batch: Batch, as_published: bool) ->
         positives,
         slot_losses=losses,
         overlaps=None if as_published else overlaps,
-        object_loss=_focal_loss,
+        object_loss=partial(_focal_loss, weight=weights.objectness, as_published=as_published),
     )
 
 
@@ -80,7 +94,9 @@ def _bin_loss(coding: AngleCoding, logits: Tensor, shares: Tensor) -> Tensor:
     return bce(logits, shares, reduction="none").sum(1) / math.sqrt(coding.logit_count)
 
 
-def _focal_loss(logits: Tensor, wanted: Tensor) -> Tensor:
-    """With gamma 2, in the form that also takes targets between 0 and 1."""
+def _focal_loss(logits: Tensor, wanted: Tensor, *, weight: float, as_published: bool) -> Tensor:
+    """With gamma 2. Unless as published, only background is damped, since objects are scarce."""
     focus = (logits.sigmoid() - wanted).square()
-    return _OBJECT_WEIGHT * focus * bce(logits, wanted, reduction="none")
+    if not as_published:
+        focus = torch.where(wanted > 0, 1, 2 * focus)
+    return weight * focus * bce(logits, wanted, reduction="none")
