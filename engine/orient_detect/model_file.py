@@ -76,6 +76,7 @@ def open_model(model: str | os.PathLike[str]) -> Model:
 def model_from_bytes(content: bytes, path: Path) -> Model:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads_per_worker()
+    options.enable_mem_pattern = False  # it would reserve a second block for each shape of tile
     options.log_severity_level = 4  # failures arrive as exceptions
     onnxruntime.disable_telemetry_events()
     try:

@@ -4,7 +4,7 @@ from enum import IntEnum
 
 from qgis.core import Qgis, QgsGeometry, QgsProject, QgsRectangle
 from qgis.gui import QgisInterface, QgsMapToolExtent, QgsRubberBand
-from qgis.PyQt.QtCore import pyqtSignal
+from qgis.PyQt.QtCore import Qt, pyqtSignal
 from qgis.PyQt.QtGui import QColor
 from qgis.PyQt.QtWidgets import QComboBox
 
@@ -33,7 +33,9 @@ class AreaPicker(QComboBox):
         )
         self._drawn, self._drawn_crs = QgsGeometry(), QgsProject.instance().crs()
         self._outline = QgsRubberBand(self._canvas, Qgis.GeometryType.Polygon)
-        self._outline.setStrokeColor(QColor("#ff1744"))
+        self._outline.setStrokeColor(QColor("white"))
+        self._outline.setSecondaryStrokeColor(QColor("black"))
+        self._outline.setLineStyle(Qt.PenStyle.DashLine)
         self._outline.setFillColor(QColor(0, 0, 0, 0))
         self._outline.setWidth(2)
         self._tool, self._previous_tool = QgsMapToolExtent(self._canvas), None

@@ -16,6 +16,7 @@ _PAUSE_MS = 250  # while the map is dragged, nothing is asked
 class PlanLine(QLabel):
     def __init__(self, engine: Engine, request: Callable[[], Message]) -> None:
         super().__init__(wordWrap=True, textFormat=Qt.TextFormat.PlainText)
+        self.setMinimumHeight(2 * self.fontMetrics().lineSpacing())  # or Detect would jump about
         self._engine, self._request = engine, request
         self._call: Call | None = None
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS, timeout=self._ask)

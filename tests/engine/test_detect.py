@@ -8,6 +8,7 @@ import pytest
 import shapely
 
 import orient_detect
+from devtools.drawn_scene import TRANSFORM
 from orient_detect.model_file import open_model, starter_models
 from support.shapes import best_matches, on_map, polygons, share_found, write_raster
 
@@ -43,6 +44,19 @@ def test_the_tile_size_changes_no_count(scene_path, found, tile):
     tiled = orient_detect.detect(scene_path, tile=tile)
     assert abs(len(tiled) - len(found)) <= 1
     assert share_found(found.geometry, tiled.geometry, 0.9) >= 0.97
+
+
+@pytest.mark.parametrize("tile", [256, 1536])
+def test_a_ship_longer_than_the_halo_is_one_whole_box(scene, scene_path, tile):
+    """At a tenth of its pixel size, a boat of the scene is as long as a ferry."""
+    boat = scene.boxes["ship"][-2:-1]
+    x, y = TRANSFORM @ tuple(boat[0, :2])
+    found = orient_detect.detect(
+        scene_path, gsd=0.025, tile=tile, bbox=(x - 9, y - 9, x + 9, y + 9)
+    )
+    ships = found[found["class"] == "ship"]
+    assert len(ships) == 1
+    assert share_found(on_map(polygons(boat)), ships.geometry, 0.6) == 1
 
 
 def test_neighbouring_areas_share_no_box_and_lose_none(scene_path, found):

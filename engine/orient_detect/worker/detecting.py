@@ -24,7 +24,7 @@ from .channel import Message, Request
 from .earlier_boxes import EarlierBoxes
 from .models import warm_model
 
-_BOXES_A_MESSAGE = 1000  # so that storing one never holds up QGIS's window
+_BOXES_A_MESSAGE, _IDS_A_MESSAGE = 500, 200  # so that no message holds up QGIS's window
 _WORK_BESIDE_THE_NETWORK = 1.5  # reading, merging and storing, as a factor on its time
 
 
@@ -56,8 +56,8 @@ def detect(request: Request) -> Message:
             check_box_count(box_count)
             for part in run.on_map(found).in_parts(_BOXES_A_MESSAGE) if found else ():
                 request.tell("boxes", rows=_rows(part))
-            for start in range(0, len(replaced), _BOXES_A_MESSAGE):
-                request.tell("replaced", ids=replaced[start : start + _BOXES_A_MESSAGE].tolist())
+            for start in range(0, len(replaced), _IDS_A_MESSAGE):
+                request.tell("replaced", ids=replaced[start : start + _IDS_A_MESSAGE].tolist())
             request.tell("progress", share=step.progress)
             request.stop_if_cancelled()
         journal.discard()
