@@ -15,7 +15,7 @@ import numpy as np
 from .boxes import Bools, Floats
 
 ALIGNMENT = 32
-HALO = 128
+HALO = 192  # with 128, one box in sixty changed with the tile size
 
 
 class Rect(NamedTuple):

@@ -32,7 +32,7 @@ class UltralyticsRunner:
         side = min(self._height, self._width)
         if max(image.width, image.height) <= side:
             return Tiling(side, 0, _SLACK)
-        halo = min(HALO, max(side // 6 // ALIGNMENT, 1) * ALIGNMENT, (side - ALIGNMENT) // 2)
+        halo = min(HALO, max(side // 7 // ALIGNMENT, 1) * ALIGNMENT, (side - ALIGNMENT) // 2)
         return Tiling(side - 2 * halo, halo, _SLACK)
 
     def run(self, tiles: Sequence[Pixels], threshold: float) -> list[Floats]:

@@ -6,14 +6,15 @@ import numpy as np
 
 from .evaluation import Evaluation, Ranking
 
-_LIMITS = (0.08, 0.8)
+_LIMITS = (0.08, 0.85)
 _LABELS_FOR_HALF_TRUST = 50
 
 
 def count_thresholds(classes: Sequence[str], evaluation: Evaluation) -> dict[str, float]:
     """The raw score at which false boxes and missed objects cancel out.
 
-    A class with few labels leans on the threshold of all classes together.
+    A class with few labels leans on the threshold of all classes together, but only upwards: twenty
+    boxes for two labels show that a threshold is too low, however few the labels are.
     """
     rankings = evaluation.rankings(0.5)
     pooled = _balancing_score(list(rankings.values()))
@@ -21,7 +22,8 @@ def count_thresholds(classes: Sequence[str], evaluation: Evaluation) -> dict[str
     for name in rankings.keys() & classes:
         ranking = rankings[name]
         trust = ranking.label_count / (ranking.label_count + _LABELS_FOR_HALF_TRUST)
-        thresholds[name] = trust * _balancing_score([ranking]) + (1 - trust) * pooled
+        own = _balancing_score([ranking])
+        thresholds[name] = max(own, trust * own + (1 - trust) * pooled)
     return {name: round(threshold, 3) for name, threshold in thresholds.items()}
 
 
