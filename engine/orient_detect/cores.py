@@ -2,7 +2,8 @@
 
 import os
 
-_MOST_WORKERS = 4  # each holds a tile's activations, about 250 MB
+_MOST_WORKERS = 4
+_MOST_IN_NETWORK = 2  # each holds about 350 MB of activations
 
 
 def core_count() -> int:
@@ -12,10 +13,15 @@ def core_count() -> int:
 
 
 def worker_count() -> int:
-    """Tiles in work at once. A tile on each core is faster than all cores on one tile."""
+    """Tiles in work at once: being read, in the network or being merged."""
     return min(core_count(), _MOST_WORKERS)
 
 
-def threads_per_worker() -> int:
-    """The workers share the runtime's threads, and each brings its own as well."""
-    return core_count() - worker_count() + 1
+def tiles_in_network() -> int:
+    """Two tiles on a core each are faster than both cores on one tile."""
+    return min(core_count(), _MOST_IN_NETWORK)
+
+
+def network_threads() -> int:
+    """The tiles share the runtime's threads, and each brings its own as well."""
+    return core_count() - tiles_in_network() + 1

@@ -16,7 +16,7 @@ import onnxruntime
 from onnxruntime.capi import onnxruntime_pybind11_state as ort_errors
 
 from .card import FORMAT_VERSION, Card
-from .cores import threads_per_worker
+from .cores import network_threads
 from .errors import ModelError
 
 CARD_KEY = "orient_detect.card"
@@ -75,7 +75,7 @@ def open_model(model: str | os.PathLike[str]) -> Model:
 
 def model_from_bytes(content: bytes, path: Path) -> Model:
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads_per_worker()
+    options.intra_op_num_threads = network_threads()
     options.enable_mem_pattern = False  # it would reserve a second block for each shape of tile
     options.log_severity_level = 4  # failures arrive as exceptions
     onnxruntime.disable_telemetry_events()

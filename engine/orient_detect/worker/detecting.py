@@ -9,7 +9,7 @@ import numpy as np
 import shapely
 
 from ..boxes import Pixels
-from ..cores import worker_count
+from ..cores import tiles_in_network
 from ..errors import RasterError, UnopenedRasterError
 from ..map_boxes import MapBoxes
 from ..raster.file_picture import FilePicture
@@ -31,7 +31,7 @@ _WORK_BESIDE_THE_NETWORK = 1.5  # reading, merging and storing, as a factor on i
 def plan(request: Request) -> Message:
     with _opened_run(request) as run:
         pixels = [tile.window.area for _, tiles in run.plan for tile in tiles]
-        busiest = max(sum(pixels) / worker_count(), *pixels)
+        busiest = max(sum(pixels) / tiles_in_network(), *pixels)
         seconds = busiest * warm_model(request.message["model"]).seconds_a_pixel
         return {
             "gsd": run.grid.gsd_m,
