@@ -48,6 +48,9 @@ def exported(request, ultralytics, image, tmp_path_factory):
             layer.momentum = 1
         if "cv3" in name and isinstance(layer, torch.nn.Conv2d) and layer.bias is not None:
             layer.bias.data[:] = -1
+        if "cv2" in name and isinstance(layer, torch.nn.Conv2d) and layer.bias is not None:
+            sides = layer.bias.data.view(4, -1)
+            sides -= torch.arange(sides.shape[1])  # small boxes, so that few are duplicates
     network.train()(torch.from_numpy(image)[None] / 255)  # so that the scores vary over the image
     path = tmp_path_factory.mktemp("yolo") / "theirs.pt"
     torch.save({"model": network.eval(), "train_args": {"task": "obb"}}, path)

@@ -87,7 +87,7 @@ def test_two_processes_train_one_model_under_torchrun(data, tmp_path):
         port = probe.getsockname()[1]
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
     meeting = ["--master-addr=127.0.0.1", f"--master-port={port}"]
-    options = ["--data", data, "--from", "mgar", "-o", tmp_path / "m.onnx", "--epochs=4", *QUICK]
+    options = ["--data", data, "--from", "vodet", "-o", tmp_path / "m.onnx", "--epochs=4", *QUICK]
     said = subprocess.check_output(
         [*torchrun, *meeting, "-m", "orient_detect", "train", "--device=cpu", *options],
         env={**os.environ, "GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"},

@@ -26,8 +26,10 @@ class Spent:
 
 
 class Learner:
-    def __init__(self, network: Detector, recipe: Recipe, team: Team) -> None:
-        self._network = network.to(team.device).channels_last().train()
+    def __init__(
+        self, network: Detector, recipe: Recipe, team: Team, *, keeps_statistics: bool = False
+    ) -> None:
+        self._network = network.to(team.device).channels_last().train(not keeps_statistics)
         self.averaged = copy.deepcopy(network).eval().requires_grad_(False)
         self.spent = Spent()
         self._recipe, self._team = recipe, team

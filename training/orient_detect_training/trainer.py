@@ -23,6 +23,7 @@ from .recipe import Augmentation, Budget, Recipe
 from .team import Team
 from .validation import merit, validated
 
+_FEW_IMAGES = 200
 _CHECKPOINT_SECONDS = 20
 _FIRST_VALIDATION_SECONDS = 60
 _VALIDATION_SECONDS = 1200
@@ -48,7 +49,9 @@ class Trainer:
     def run(self, network: Detector, output: Path, checkpoint: Checkpoint) -> Iterator[Progress]:
         """Train step by step, from the checkpoint if there is one."""
         self._epoch_pixels = sum(math.prod(image.size) for image in self.taught.images)
-        self._learner = learner = Learner(network, self.recipe, self.team)
+        # The statistics of a few images would undo what a parent's batch norms have learned.
+        is_few = bool(self.card.parent) and len(self.taught.images) < _FEW_IMAGES
+        self._learner = learner = Learner(network, self.recipe, self.team, keeps_statistics=is_few)
         self._best_merit = -math.inf
         if state := self.team.from_leader(checkpoint.load()):
             learner.load_state_dict(state)

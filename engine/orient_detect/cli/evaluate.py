@@ -34,6 +34,7 @@ def evaluate(
         from orient_detect_training.scoring.report import write_report
         from orient_detect_training.scoring.tables import class_table, headline
     from ..model_file import open_model
+    from ..raster.own_pixels import own_pixels
     from ..whole_file import check_output
     from .progress import progress_display
 
@@ -42,7 +43,7 @@ def evaluate(
         check_output(report, overwrite=overwrite)
     with progress_display() as show:
         evaluation, summary = score_model(
-            opened, data, settings, device, lambda share: show(share, "Evaluating")
+            opened, data, settings, device, lambda share: show(share, "Evaluating"), own_pixels
         )
     if report:
         write_report(evaluation, summary, opened.card, report)

@@ -39,8 +39,8 @@ def choose_grid(picture: Picture, card: Card, gsd_m: float | None, near: Floats)
     native_m = np.sqrt(abs(area))
     if not gsd_m and card.coarsest_gsd_m and native_m > card.coarsest_gsd_m * _COARSEST_TOLERANCE:
         raise RasterError(
-            f"The pixels of {picture.name} are {round(native_m, 2):g} m wide, too coarse for the model "
-            f"{card.name}; use imagery of {card.coarsest_gsd_m:g} m or finer, or set the "
+            f"The pixels of {picture.name} are {round(native_m, 2):g} m wide, too coarse for the "
+            f"model {card.name}; use imagery of {card.coarsest_gsd_m:g} m or finer, or set the "
             "pixel size to run at."
         )
     wanted_m = gsd_m or card.gsd_m or native_m

@@ -13,7 +13,7 @@ from orient_detect.runners import open_runner
 from orient_detect.settings import Settings
 
 from ..datasets import read_dataset
-from .evaluation import Evaluation, evaluate
+from .evaluation import Evaluation, OpenImage, decoded, evaluate
 from .metrics import full_summary
 
 log = logging.getLogger("orient_detect")
@@ -25,6 +25,7 @@ def score_model(
     settings: Settings,
     device: str = "auto",
     progress: Callable[[float], None] | None = None,
+    open_image: OpenImage = decoded,
 ) -> tuple[Evaluation, dict[str, Any]]:
     dataset, card = read_dataset(data, for_training=False), model.card
     labelled = [dataset.classes[label] for label in np.unique(dataset.teachable_boxes()[1])]
@@ -33,5 +34,6 @@ def score_model(
     unknown = [name for name in labelled if name not in card.classes]
     if unknown:
         log.warning("The model does not know %s, which therefore score 0.", ", ".join(unknown))
-    evaluation = evaluate(open_runner(model, device), card, dataset, settings.scales, progress)
+    runner = open_runner(model, device)
+    evaluation = evaluate(runner, card, dataset, settings.scales, progress, open_image)
     return evaluation, full_summary(evaluation, card, settings.conf)

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +11,7 @@ import numpy as np
 from orient_detect.boxes import Bools, Detections, Floats, Ints
 from orient_detect.card import Card
 from orient_detect.cores import worker_count
-from orient_detect.imagery import ArrayImagery
+from orient_detect.imagery import ArrayImagery, Imagery
 from orient_detect.merge import pairs_between
 from orient_detect.overlap import iou_with_outlines
 from orient_detect.runners import Runner
@@ -20,6 +22,8 @@ from ..datasets.files import read_image
 from ..datasets.labels import Dataset, LabelledImage
 
 LOWEST_SCORE = 0.01
+
+OpenImage = Callable[[Path], AbstractContextManager[Imagery]]
 
 
 class Matches(NamedTuple):
@@ -82,18 +86,25 @@ class Evaluation:
         return rankings
 
 
+def decoded(path: Path) -> AbstractContextManager[Imagery]:
+    """By OpenCV, for where there is no GDAL. The two decode a JPEG a little differently."""
+    return nullcontext(ArrayImagery(read_image(path)))
+
+
 def evaluate(
     runner: Runner,
     card: Card,
     dataset: Dataset,
     scales: Sequence[float] = (1,),
     progress: Callable[[float], None] | None = None,
+    open_image: OpenImage = decoded,
 ) -> Evaluation:
     """Search every image at its own pixel size."""
     search, found = Search(TileSearch(runner, card, LOWEST_SCORE), scales=scales), []
 
     def search_image(image: LabelledImage) -> Detections:
-        return search.everything(ArrayImagery(read_image(image.path)))
+        with open_image(image.path) as imagery:
+            return search.everything(imagery)
 
     pool = ThreadPoolExecutor(min(worker_count(), 2))  # each search has workers of its own
     try:
