@@ -16,6 +16,8 @@ if sys.version_info < (3, 11):  # noqa: UP036 (this file must start on any Pytho
 from devtools.checks import run_checks
 from devtools.demo import run_demo
 from devtools.environments import ROOT, engine_python
+from devtools.find_qgis import QGIS_VERSION
+from devtools.plugin_folder import write_zip
 
 
 def main() -> int:
@@ -23,19 +25,23 @@ def main() -> int:
     commands = parser.add_subparsers(dest="command", required=True)
     demo = commands.add_parser("demo", help="run the main job in QGIS")
     demo.add_argument("raster", nargs="?", type=Path, help="the default is a drawn scene")
-    commands.add_parser("test", help="lint, types, import rules and all tests")
-    benchmarks = sorted(path.stem for path in (ROOT / "benchmarks").glob("*.py"))
+    test = commands.add_parser("test", help="lint, types, import rules and all tests")
+    test.add_argument("--qgis", default=QGIS_VERSION, help="the version for the plugin's tests")
+    commands.add_parser("zip", help="write the plugin's zip to dist/")
+    benchmarks = sorted(path.stem for path in (ROOT / "benchmarks").glob("[a-z]*.py"))
     bench = commands.add_parser("bench", help="run a benchmark")
-    bench.add_argument("name", nargs="?", choices=benchmarks, default="network")
+    bench.add_argument("name", nargs="?", choices=benchmarks, default="speed")
     bench.add_argument("options", nargs=argparse.REMAINDER, help="the benchmark's own")
     arguments = parser.parse_args()
     try:
         if arguments.command == "demo":
             return run_demo(arguments.raster)
         if arguments.command == "test":
-            return run_checks()
-        script = ROOT / "benchmarks" / f"{arguments.name}.py"
-        command = [engine_python("bench"), script, *arguments.options]
+            return run_checks(arguments.qgis)
+        if arguments.command == "zip":
+            print(write_zip())
+            return 0
+        command = [engine_python("bench"), "-m", f"benchmarks.{arguments.name}", *arguments.options]
         return subprocess.call(command, env={**os.environ, "PYTHONPATH": str(ROOT)})
     except subprocess.CalledProcessError as error:
         sys.exit(

@@ -16,10 +16,12 @@ from orient_detect.model_file import open_model
 from orient_detect.networks.angle_codings import MultiGrained, angle_coding
 from orient_detect.runners import chosen_device
 from orient_detect.settings import DEFAULT_CONFIDENCE, Settings
+from orient_detect_training.datasets import read_dataset
 from orient_detect_training.job import TrainingJob
-from orient_detect_training.scoring import score_model
+from orient_detect_training.scoring import score_dataset
 from orient_detect_training.scoring.evaluation import Evaluation
 from orient_detect_training.scoring.metrics import angle_errors
+from orient_detect_training.sources import DatasetFolder
 
 CONTENDERS: dict[str, dict[str, Any]] = {
     "VODet's vector": {"arch": "vodet-light"},
@@ -40,10 +42,15 @@ def contest(options: argparse.Namespace, name: str) -> list[str]:
         output = Path(folder) / "contender.onnx"
         budget = {"epochs": options.epochs, "crop": options.crop, "batch": options.batch}
         steps = sum(
-            1 for _ in TrainingJob(options.data, output, **budget, **CONTENDERS[name]).run()
+            1
+            for _ in TrainingJob(
+                DatasetFolder(options.data), output, **budget, **CONTENDERS[name]
+            ).run()
         )
         model = open_model(output)
-        evaluation, summary = score_model(model, options.val, Settings())
+        evaluation, summary = score_dataset(
+            model, read_dataset(options.val, for_training=False), Settings()
+        )
     # A short run learns next to nothing of the rare classes, so they would only add noise.
     common = [row for row in summary["classes"].values() if row["labels"] >= _ENOUGH_LABELS]
     scores = (np.mean([row[key] for row in common]) for key in ("ap50", "ap75", "ap50_95"))

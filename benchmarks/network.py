@@ -1,10 +1,7 @@
 """Time the starter networks against YOLO11n-obb on one tile, side by side in ONNX Runtime."""
 
-import os
 import time
 from collections.abc import Callable
-from contextlib import redirect_stdout
-from io import StringIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -18,9 +15,9 @@ from orient_detect.cores import core_count
 from orient_detect.model_file import open_model, starter_models
 from orient_detect.networks.weights import load_detector
 
-SIDE = 1024
+from .support.peer import PEER, SIDE, peer_files, peer_network
+
 ROUNDS = 40
-PEER = "YOLO11n-obb"
 
 Contender = tuple[Callable[[], object], float]  # one run, and its GFLOP
 
@@ -47,17 +44,8 @@ def starter(path: Path, tile: torch.Tensor) -> Contender:
 
 
 def peer(tile: torch.Tensor) -> Contender:
-    """Built from its configuration: random weights take the same time as trained ones."""
-    with TemporaryDirectory() as folder, redirect_stdout(StringIO()):
-        os.environ |= {"YOLO_CONFIG_DIR": folder, "YOLO_OFFLINE": "1", "YOLO_VERBOSE": "0"}
-        from ultralytics import YOLO
-        from ultralytics.nn.tasks import OBBModel
-
-        network = OBBModel("yolo11n-obb.yaml", nc=15)
-        torch.save({"model": network, "train_args": {"task": "obb"}}, f"{folder}/peer.pt")
-        session = session_of(
-            YOLO(f"{folder}/peer.pt").export(format="onnx", imgsz=SIDE, simplify=False)
-        )
+    with TemporaryDirectory() as folder:
+        network, session = peer_network(), session_of(peer_files(Path(folder))[1])
     inputs = {"images": (tile / 255).numpy()}
     return lambda: session.run(None, inputs), gigaflops(network, tile / 255)
 

@@ -8,43 +8,12 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import numpy as np
-import rasterio
-from affine import Affine
-from rasterio.windows import Window
-
-from orient_detect.model_file import open_model
-from orient_detect.settings import DEFAULT_MODEL
-
-_BLOCK = 512
-
-
-def write_repeated(source: Path, path: Path, side: int) -> None:
-    """A JPEG-compressed GeoTIFF at the model's pixel size, filled with copies of `source`."""
-    gsd = open_model(DEFAULT_MODEL).card.gsd_m
-    assert gsd
-    with rasterio.open(source) as raster:
-        shape = [round(count * raster.res[0] / gsd) for count in raster.shape]
-        pixels = raster.read(
-            [1, 2, 3], out_shape=(3, *shape), resampling=rasterio.enums.Resampling.average
-        )
-    place = {"crs": "EPSG:32631", "transform": Affine(gsd, 0, 500_000, 0, -gsd, 4_700_000)}
-    layout = {"tiled": True, "compress": "jpeg", "photometric": "ycbcr", "jpeg_quality": 90}
-    with (
-        rasterio.Env(GDAL_CACHEMAX=2**26),
-        rasterio.open(
-            path, "w", "GTiff", side, side, 3, dtype="uint8", **place, **layout
-        ) as raster,
-    ):
-        for top in range(0, side, _BLOCK):
-            rows = pixels.take(range(top, min(top + _BLOCK, side)), axis=1, mode="wrap")
-            strip = np.tile(rows, side // shape[1] + 1)[..., :side]
-            raster.write(strip, window=Window(0, top, side, strip.shape[1]))
+from .support.rasters import write_repeated
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("raster", type=Path, help="8-bit RGB in metres; it is repeated")
+    parser.add_argument("raster", type=Path, nargs="?", help="8-bit RGB in metres; it is repeated")
     parser.add_argument("--megapixels", type=int, nargs="+", default=[2, 100, 1000])
     options = parser.parse_args()
     print(
@@ -55,7 +24,7 @@ def main() -> None:
     for megapixels in options.megapixels:
         with TemporaryDirectory() as folder:
             path = Path(folder) / "large.tif"
-            write_repeated(options.raster, path, round(1000 * megapixels**0.5))
+            write_repeated(options.raster, path, megapixels)
             command = [
                 sys.executable,
                 "-m",

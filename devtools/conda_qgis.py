@@ -1,6 +1,7 @@
 """Install QGIS from conda-forge, and print the variables that it runs with as JSON.
 
-Runs in the engine's environment, which has py-rattler: ``python -m devtools.conda_qgis PREFIX``.
+Runs in the engine's environment, which has py-rattler:
+``python -m devtools.conda_qgis PREFIX VERSION``.
 """
 
 import asyncio
@@ -13,12 +14,12 @@ from pathlib import Path
 import rattler
 from rattler.shell import ActivationVariables, PathModificationBehavior, Shell, activate
 
-_SPECS = ["qgis=3.44", "python=3.11", "pip"]
 
-
-async def install(prefix: Path) -> None:
+async def install(prefix: Path, version: str) -> None:
     records = await rattler.solve(
-        ["conda-forge"], _SPECS, virtual_packages=rattler.VirtualPackage.detect()
+        ["conda-forge"],
+        [f"qgis={version}", "python=3.11", "pip"],
+        virtual_packages=rattler.VirtualPackage.detect(),
     )
     await rattler.install(records, prefix, show_progress=sys.stderr.isatty())
 
@@ -42,5 +43,5 @@ def activated_variables(prefix: Path) -> dict[str, str]:
 
 if __name__ == "__main__":
     target = Path(sys.argv[1])
-    asyncio.run(install(target))
+    asyncio.run(install(target, sys.argv[2]))
     print(json.dumps(activated_variables(target)))

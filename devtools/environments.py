@@ -11,11 +11,21 @@ ROOT = Path(__file__).resolve().parents[1]
 DEV = ROOT / ".dev"
 
 _PEER = "ultralytics-opencv-headless"  # AGPL, so only tests and benchmarks may use it
-_CHECKERS = ["hypothesis", "import-linter", "mypy", "pytest", "ruff"]
+_CHECKERS = [
+    "bandit",
+    "detect-secrets",
+    "hypothesis",
+    "PyQt6",
+    "uv",
+    "import-linter",
+    "mypy",
+    "pytest",
+    "ruff",
+]
 _ENGINES = {
     "engine": ["--editable", ".", "py-rattler"],
     "test": ["--editable", ".[train,cluster]", _PEER, *_CHECKERS],
-    "bench": ["--editable", ".[train]", _PEER],
+    "bench": ["--editable", ".[train]", _PEER, "sahi"],
 }
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from .environments import DEV, ROOT, engine_python
 
-PRIVATE_PREFIX = DEV / "qgis"
+QGIS_VERSION = "3.44"
 
 _OLDEST = (3, 40)
 
@@ -32,11 +32,16 @@ def any_qgis() -> Qgis:
     return private_qgis()
 
 
-def private_qgis() -> Qgis:
-    record = PRIVATE_PREFIX / "variables.json"
+def private_prefix(version: str) -> Path:
+    return DEV / f"qgis-{version}"
+
+
+def private_qgis(version: str = QGIS_VERSION) -> Qgis:
+    prefix = private_prefix(version)
+    record = prefix / "variables.json"
     if not record.exists():
-        command = [str(engine_python()), "-m", "devtools.conda_qgis", str(PRIVATE_PREFIX)]
-        print(f"Installing QGIS into {PRIVATE_PREFIX.relative_to(ROOT)} ...", flush=True)
+        command = [str(engine_python()), "-m", "devtools.conda_qgis", str(prefix), version]
+        print(f"Installing QGIS into {prefix.relative_to(ROOT)} ...", flush=True)
         record.write_bytes(subprocess.check_output(command, cwd=ROOT))
     variables = json.loads(record.read_bytes())
     path = variables["PATH"] + os.pathsep + os.environ["PATH"]

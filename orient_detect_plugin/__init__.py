@@ -5,5 +5,5 @@ from qgis.gui import QgisInterface
 from .plugin import OrientDetectPlugin
 
 
-def classFactory(iface: QgisInterface) -> OrientDetectPlugin:  # noqa: N802 (QGIS's name)
+def classFactory(iface: QgisInterface) -> OrientDetectPlugin:
     return OrientDetectPlugin(iface)

@@ -2,16 +2,18 @@
 
 import math
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import geopandas
+from rasterio.io import DatasetReader
 
 from .area import rectangle
+from .errors import RasterError
 from .model_file import open_model
 from .polygons import Polygons, read_area
-from .raster.inputs import listed_rasters
+from .raster.inputs import RasterFile, listed_rasters
 from .run import MOST_BOXES
-from .settings import DEFAULT_CONFIDENCE, DEFAULT_MODEL, DEFAULT_TILE, Settings
+from .settings import DEFAULT_CONFIDENCE, DEFAULT_MODEL, Settings
 from .survey import Survey
 from .table import as_tables
 
@@ -19,7 +21,7 @@ Address = str | os.PathLike[str]
 
 
 def detect(
-    raster: Address | Sequence[Address],
+    raster: Address | Sequence[Address] | DatasetReader,
     *,
     model: Address = DEFAULT_MODEL,
     conf: float = DEFAULT_CONFIDENCE,
@@ -30,7 +32,7 @@ def detect(
     bbox: Sequence[float] | None = None,
     aoi: Polygons | None = None,
     bands: Sequence[int] | None = None,
-    tile: int = DEFAULT_TILE,
+    tile: int | None = None,
     scales: Sequence[float] = (1,),
     device: str = "auto",
     scheduler: str | None = None,
@@ -39,7 +41,8 @@ def detect(
     """Find oriented objects, and return one row for each, in the raster's CRS.
 
     Args:
-        raster: A file, a folder of them, an address that GDAL opens, or a list of these.
+        raster: A file, a folder of them, an address that GDAL opens, or a list of these; or an
+            open rasterio dataset, which stays open.
         model: A starter model's name, or a model file.
         conf: The lowest score to keep.
         classes: The classes to keep. The default is all of the model's.
@@ -58,7 +61,14 @@ def detect(
     Raises:
         OrientDetectError: With the cause and the cure, for any mistake in the input.
     """
-    rasters = listed_rasters([raster] if isinstance(raster, str | os.PathLike) else raster)
+    if isinstance(raster, str | os.PathLike):
+        rasters = listed_rasters([raster])
+    elif isinstance(raster, Iterable):
+        rasters = listed_rasters(raster)
+    elif raster.closed or scheduler:
+        raise RasterError("The dataset is closed, or would have to go to a cluster; give its path.")
+    else:
+        rasters = [RasterFile(raster.name, opened=raster)]
     names = [classes] if isinstance(classes, str) else classes
     survey = Survey(
         open_model(model),

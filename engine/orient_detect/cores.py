@@ -13,8 +13,11 @@ def core_count() -> int:
 
 
 def worker_count() -> int:
-    """Tiles in work at once: being read, in the network or being merged."""
-    return min(core_count(), _MOST_WORKERS)
+    """Tiles in work at once: being read, in the network or being merged.
+
+    There is one more than there are cores, so that no core rests while a tile waits to be read.
+    """
+    return min(core_count() + 1, _MOST_WORKERS)
 
 
 def tiles_in_network() -> int:

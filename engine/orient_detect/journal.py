@@ -5,7 +5,6 @@ a job that ends deletes its own. If it cannot be written, the job goes on withou
 """
 
 import hashlib
-import os
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
@@ -13,15 +12,14 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 import numpy as np
-import platformdirs
 
 from .boxes import Detections
+from .cache import fresh_folder
 from .crew import Crew, in_order
 from .tile_search import Pass, TileResult
 from .tiles import Tile
 
 _SECONDS_BETWEEN_WRITES = 1
-_LIFETIME_SECONDS = 7 * 24 * 3600  # imagery at a URL may change without our knowing
 
 
 def fingerprint(*parts: object) -> str:
@@ -30,18 +28,13 @@ def fingerprint(*parts: object) -> str:
 
 class Journal:
     def __init__(self, job: str) -> None:
-        folder = Path(
-            os.getenv("ORIENT_DETECT_CACHE") or platformdirs.user_cache_dir("orient-detect")
-        )
-        self._path = folder / f"{job}.journal"
+        self._path = Path()  # no database, should the folder be out of reach
         self._unwritten: list[tuple[str, bytes]] = []
         self._last_write = time.monotonic()
         self._known: dict[str, bytes] = {}
         self.resumed_tiles = 0
         with suppress(OSError, sqlite3.Error):
-            for path in folder.glob("*.journal"):
-                if time.time() - path.stat().st_mtime > _LIFETIME_SECONDS:
-                    path.unlink()
+            self._path = fresh_folder("journals") / f"{job}.journal"
             if self._path.exists():
                 with closing(sqlite3.connect(self._path)) as database:
                     self._known = dict(database.execute("SELECT key, boxes FROM tiles"))
@@ -72,10 +65,8 @@ class Journal:
 
     def _write(self) -> None:
         rows, self._unwritten, self._last_write = self._unwritten, [], time.monotonic()
-        with suppress(OSError, sqlite3.Error):
-            self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with closing(sqlite3.connect(self._path)) as database, database:
-                database.execute(
-                    "CREATE TABLE IF NOT EXISTS tiles (key TEXT PRIMARY KEY, boxes BLOB)"
-                )
-                database.executemany("REPLACE INTO tiles VALUES (?, ?)", rows)
+        with suppress(OSError, sqlite3.Error), closing(sqlite3.connect(self._path)) as database:
+            database.execute("PRAGMA synchronous = OFF")  # a power cut only costs time
+            database.execute("CREATE TABLE IF NOT EXISTS tiles (key TEXT PRIMARY KEY, boxes BLOB)")
+            database.executemany("REPLACE INTO tiles VALUES (?, ?)", rows)
+            database.commit()

@@ -29,6 +29,26 @@ def suppress_duplicates(found: Detections) -> Detections:
     return kept
 
 
+def thinned(found: Detections) -> Detections:
+    """The best of each group of candidates that are plainly one box, at a fraction of the cost.
+
+    They share a class, a size and a small square of a grid. Its side is a power of two up to the
+    tiles' alignment, so the squares are the same in every tiling.
+    """
+    found = found[np.argsort(-found.scores, kind="stable")]
+    x, y, length, width, _ = found.boxes.T
+    level = np.clip(np.log2(np.fmax(width, 1) / 2), 0, 5).astype(np.int64)
+    keys = found.labels.astype(np.int64)
+    for part, span in (
+        (level, 8),
+        (np.log2(length + 1), 32),
+        (x / 2**level, 2**14),
+        (y / 2**level, 2**14),
+    ):
+        keys = keys * span + np.floor(part).astype(np.int64) % span
+    return found[np.unique(keys, return_index=True)[1]]
+
+
 def _survivors(found: Detections) -> Detections:
     """`found` is sorted, best first."""
     longer, shorter = close_pairs(found.boxes)

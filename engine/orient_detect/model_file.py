@@ -21,6 +21,7 @@ from .errors import ModelError
 
 CARD_KEY = "orient_detect.card"
 WEIGHTS_KEY = "orient_detect.weights"
+RANGES_KEY = "orient_detect.ranges"
 ULTRALYTICS = "ultralytics-obb"
 
 _UNREADABLE = (
@@ -42,6 +43,10 @@ class Model:
     @cached_property
     def metadata(self) -> dict[str, str]:
         return dict(self.session.get_modelmeta().custom_metadata_map)
+
+    def ranges(self) -> dict[str, tuple[float, float]]:
+        """The lowest and highest value of each tensor that may be rounded to 8 bits."""
+        return dict(json.loads(self.metadata.get(RANGES_KEY, "{}")))
 
     def weights(self) -> bytes:
         if WEIGHTS_KEY not in self.metadata:

@@ -21,7 +21,7 @@ def read_polygons(given: Polygons) -> geopandas.GeoDataFrame:
         table = (
             given.copy()
             if isinstance(given, geopandas.GeoDataFrame)
-            else geopandas.read_file(given)
+            else geopandas.read_file(given, layer=0)
         )
     except (DataLayerError, DataSourceError) as error:
         raise SettingError(

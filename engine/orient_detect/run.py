@@ -1,7 +1,8 @@
 """One picture's run, from pixels to boxes on the map. Every interface goes through it."""
 
+import logging
 import math
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import asdict
 from datetime import UTC, datetime
@@ -25,10 +26,12 @@ from .search import Search, Step, steps
 from .settings import Settings
 from .tile_search import TileSearch
 
+log = logging.getLogger("orient_detect")
+
 MOST_GIGAPIXELS = 200
 MOST_WEB_TILES = 5000
 MOST_BOXES = 5_000_000
-_WEB_TILE_PIXELS = 256**2
+WEB_TILE_PIXELS = 256**2
 
 
 class Run:
@@ -78,6 +81,20 @@ class Run:
                 is_wanted = np.isin(step.found.labels, self.labels) & self.holds(step.found.boxes)
                 yield step._replace(found=step.found[is_wanted])
 
+    def all_boxes(
+        self, journal: Journal, report: Callable[[float], None], crew: Crew | None = None
+    ) -> MapBoxes:
+        parts, count = [], 0
+        with closing(self.steps(journal, crew)) as done:
+            for step in done:
+                parts.append(self.on_map(step.found))
+                count += len(parts[-1].corners)
+                check_box_count(count)
+                report(step.progress)
+        if not self.valid_share:
+            log.warning("%s has only nodata pixels in the area searched.", self.picture.name)
+        return MapBoxes.joined(parts)
+
     def holds(self, boxes: Floats) -> Bools:
         if self._area is None:
             return np.ones(len(boxes), bool)
@@ -105,7 +122,7 @@ class Run:
 
     def _web_tiles(self) -> int:
         pixels = self.searched.area / abs(self.picture.to_map.determinant)
-        return math.ceil(pixels / _WEB_TILE_PIXELS) if self.picture.is_web else 0
+        return math.ceil(pixels / WEB_TILE_PIXELS) if self.picture.is_web else 0
 
     def _check_limits(self, gigapixels: float) -> None:
         for amount, limit, unit in (

@@ -13,7 +13,6 @@ from .crew import Threads, in_order
 from .imagery import Imagery
 from .merge import suppress_duplicates
 from .seams import SeamMerger
-from .settings import DEFAULT_TILE
 from .tile_search import Pass, TileResult, TileSearch, reduced_extent
 from .tiles import Rect, Tile, tiles_over
 
@@ -37,7 +36,7 @@ class Step(NamedTuple):
 @dataclass(frozen=True)
 class Search:
     in_tiles: TileSearch
-    tile_size: int = DEFAULT_TILE
+    tile_size: int | None = None
     scales: Sequence[float] = (1,)
 
     def plan(self, imagery: Imagery, areas: Sequence[Rect]) -> Plan:

@@ -8,7 +8,6 @@ from .errors import SettingError
 
 DEFAULT_MODEL = "vodet"
 DEFAULT_CONFIDENCE = 0.5
-DEFAULT_TILE = 1536
 LOWEST_CONFIDENCE = 0.001
 SMALLEST_TILE, LARGEST_TILE = 128, 4096
 
@@ -19,7 +18,7 @@ class Settings:
     classes: Sequence[str] | None = None
     gsd: float | None = None
     bands: Sequence[int] | None = None
-    tile: int = DEFAULT_TILE
+    tile: int | None = None
     scales: Sequence[float] = (1,)
     min_length: float = 0
     max_length: float = math.inf
@@ -31,7 +30,7 @@ class Settings:
             )
         if self.gsd is not None and not 0 < self.gsd < math.inf:
             raise SettingError(f"A pixel size of {self.gsd:g} is impossible; give it in metres.")
-        if not SMALLEST_TILE <= self.tile <= LARGEST_TILE:
+        if self.tile is not None and not SMALLEST_TILE <= self.tile <= LARGEST_TILE:
             raise SettingError(
                 f"A tile of {self.tile} pixels is out of range; "
                 f"give {SMALLEST_TILE} to {LARGEST_TILE}."

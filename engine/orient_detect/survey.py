@@ -86,18 +86,12 @@ class Survey:
 
     def _finding(self, picture: FilePicture, report: Callable[[float], None]) -> Finding:
         run = Run(picture, self._in_tiles, self.settings, self._area_in(picture.crs))
-        crew, parts = None, []
+        crew = None
         if self._cluster:
             crew = ClusterCrew(self._cluster, picture, run.grid, self.settings.conf)
-        with closing(run.steps(self._journal, crew)) as steps:
-            for step in steps:
-                parts.append(run.on_map(step.found))
-                self._box_count += len(parts[-1].corners)
-                check_box_count(self._box_count)
-                report(step.progress)
-        if not run.valid_share:
-            log.warning("%s has only nodata pixels in the area searched.", picture.name)
-        boxes, source = MapBoxes.joined(parts), picture.source
+        boxes, source = run.all_boxes(self._journal, report, crew), picture.source
+        self._box_count += len(boxes.corners)
+        check_box_count(self._box_count)
         if self.in_pixels:
             boxes = boxes._replace(corners=source.stored_pixels(boxes.corners))
         return Finding(picture.name, boxes, picture.crs, source.stored_extent, run.record())

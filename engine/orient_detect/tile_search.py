@@ -9,7 +9,7 @@ import numpy as np
 from .boxes import Bools, Detections, Floats, normalised
 from .card import Card
 from .imagery import Imagery
-from .merge import suppress_duplicates
+from .merge import suppress_duplicates, thinned
 from .runners import Runner
 from .tiles import Rect, Tile, Tiling
 
@@ -63,7 +63,9 @@ class TileSearch:
             & (found.scores >= self.min_score)
             & (found.boxes[:, 2] * sweep.reduction >= sweep.shortest)
         )
-        return suppress_duplicates(found[is_owned]).moved(*tile.window[:2], scale=sweep.reduction)
+        return suppress_duplicates(thinned(found[is_owned])).moved(
+            *tile.window[:2], scale=sweep.reduction
+        )
 
 
 def reduced_extent(imagery: Imagery, reduction: float) -> Rect:

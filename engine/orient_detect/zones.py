@@ -30,13 +30,21 @@ def count(
     Where the boxes record the area that was searched, ``searched_pct`` says how much of each zone
     that is, and densities are per hectare searched.
     """
-    table, runs = read_polygons(boxes), _runs_of(boxes)
+    return counts_in_zones(counted_boxes(boxes, conf), read_polygons(zones), runs_of(boxes))
+
+
+def counted_boxes(boxes: Polygons, conf: float) -> geopandas.GeoDataFrame:
+    table = read_polygons(boxes)
     if "class" not in table:
         raise SettingError("The boxes have no field named class; give a layer of detections.")
     if {"status", "score"} <= set(table.columns):
-        is_sure = (table["status"] == "detected") & (table["score"] >= conf)
-        table = table[is_sure | table["status"].isin(["accepted", "drawn"])]
-    return counts_in_zones(table, read_polygons(zones), runs)
+        table = table[counting(table, conf)]
+    return table
+
+
+def counting(boxes: geopandas.GeoDataFrame, conf: float) -> Any:
+    is_sure = (boxes["status"] == "detected") & (boxes["score"] >= conf)
+    return is_sure | boxes["status"].isin(["accepted", "drawn"]) | boxes["status"].isna()
 
 
 def counts_in_zones(
@@ -69,10 +77,10 @@ def _ratio(amounts: Any, wholes: Any) -> Any:
     return np.divide(amounts, wholes, out=np.full(len(wholes), np.nan), where=wholes > 0)
 
 
-def _runs_of(boxes: Polygons) -> list[dict[str, Any]]:
+def runs_of(boxes: Polygons) -> list[dict[str, Any]]:
     if isinstance(boxes, geopandas.GeoDataFrame):
         return list(boxes.attrs.get(RUNS_KEY, []))
-    metadata = pyogrio.read_info(os.fspath(boxes))["layer_metadata"] or {}
+    metadata = pyogrio.read_info(os.fspath(boxes), 0)["layer_metadata"] or {}
     # The dock keeps its records in the history of QGIS's own layer metadata.
     in_qgis = ElementTree.fromstring(metadata.get("GPKG_METADATA_ITEM_1", "<none/>"))
     history = [item.text or "" for item in in_qgis.iterfind("history")]

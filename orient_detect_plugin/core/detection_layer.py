@@ -2,7 +2,7 @@
 
 import re
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from datetime import datetime
 from itertools import count
@@ -11,6 +11,7 @@ from pathlib import Path
 from qgis.core import (
     Qgis,
     QgsApplication,
+    QgsCoordinateReferenceSystem,
     QgsFeature,
     QgsField,
     QgsFields,
@@ -27,7 +28,7 @@ from ..translation import tr
 from .engine import Message
 from .errors import PluginError
 from .filters import Filter, holds_detections, set_filter
-from .names import KEY_PREFIX, raster_key, raster_name
+from .names import KEY_PREFIX, raster_key, raster_name, source_name
 from .style import start_style
 
 _TEXT, _NUMBER = QMetaType.Type.QString, QMetaType.Type.Double
@@ -41,9 +42,12 @@ _FIELDS = {
     "model": _TEXT,
     "source": _TEXT,
 }
+_AREA_FIELDS = {"classes": _TEXT, "source": _TEXT, "time": _TEXT}
 
-# In the file itself, the review rules hold with any tool, and with the plugin switched off. A run
-# adds its boxes as 'new', which tells them from a detected box that the user has copied or split.
+AREAS_TABLE = "reviewed_areas"
+
+# In the file itself, the review rules hold with any tool, and with the plugin switched off. The
+# plugin writes 'new' for a box that is to stay detected, which tells its changes from the user's.
 _REVIEW_RULES = """
 CREATE TRIGGER adding_draws AFTER INSERT ON detections
 WHEN coalesce(NEW.status, '') IN ('', 'detected', 'new')
@@ -53,16 +57,26 @@ BEGIN
 END;
 
 CREATE TRIGGER editing_accepts AFTER UPDATE ON detections
-WHEN OLD.status = 'detected' AND NEW.status = 'detected'
-BEGIN UPDATE detections SET status = 'accepted' WHERE fid = NEW.fid; END;
+WHEN OLD.status = 'detected' AND NEW.status IN ('detected', 'new')
+BEGIN
+    UPDATE detections SET status = CASE NEW.status WHEN 'new' THEN 'detected' ELSE 'accepted' END
+    WHERE fid = NEW.fid;
+END;
 
-CREATE TRIGGER deleting_rejects BEFORE DELETE ON detections
+CREATE TRIGGER deleting_rejects AFTER DELETE ON detections
 WHEN OLD.status IN ('detected', 'accepted')
 BEGIN
-    INSERT INTO detections (geom, class, score, length_m, width_m, bearing, status, model, source)
-    VALUES (OLD.geom, OLD.class, OLD.score, OLD.length_m, OLD.width_m, OLD.bearing, 'rejected',
-            OLD.model, OLD.source);
+    INSERT INTO detections
+        (fid, geom, class, score, length_m, width_m, bearing, status, model, source)
+    VALUES (OLD.fid, OLD.geom, OLD.class, OLD.score, OLD.length_m, OLD.width_m, OLD.bearing,
+            'rejected', OLD.model, OLD.source);
 END;
+
+-- GDAL's own would take a rejected box out of the spatial index.
+DROP TRIGGER rtree_detections_geom_delete;
+CREATE TRIGGER rtree_detections_geom_delete AFTER DELETE ON detections
+WHEN coalesce(OLD.status, '') NOT IN ('detected', 'accepted')
+BEGIN DELETE FROM rtree_detections_geom WHERE id = OLD.fid; END;
 """
 
 
@@ -111,37 +125,50 @@ def unused_path(name: str) -> Path:
 
 
 def new_detection_layer(raster: QgsRasterLayer) -> QgsVectorLayer:
+    """It is added to the project."""
     name = raster_name(raster)
-    path, context = unused_path(name), QgsProject.instance().transformContext()
-    fields = QgsFields()
-    for field, kind in _FIELDS.items():
-        fields.append(QgsField(field, kind))
-    options = QgsVectorFileWriter.SaveVectorOptions()
-    options.driverName, options.layerName = "GPKG", "detections"
-    # GDAL's stored count of features would not see the rows that the review rules add.
-    options.datasourceOptions = ["ADD_GPKG_OGR_CONTENTS=NO"]
-    # The writer closes the file when it is dropped.
-    QgsVectorFileWriter.create(
-        str(path), fields, Qgis.WkbType.Polygon, raster.crs(), context, options
-    )
+    path = unused_path(name)
+    _create_table(path, "detections", _FIELDS, raster.crs())
+    _create_table(path, AREAS_TABLE, _AREA_FIELDS, raster.crs())
     try:
         with closing(sqlite3.connect(path)) as database:
             database.executescript(_REVIEW_RULES)
     except sqlite3.Error as error:
         raise _unwritable(path.parent) from error
 
-    loading = QgsVectorLayer.LayerOptions(context)
-    loading.skipCrsValidation = True  # an image with no CRS must not bring up a dialog
-    layer = QgsVectorLayer(
-        f"{path}|layername=detections", tr("{} detections").format(name), "ogr", loading
-    )
-    layer.setCrs(raster.crs())
+    layer = opened_table(path, "detections", raster.crs())
+    layer.setName(tr("{} detections").format(name))
     metadata = layer.metadata()
     metadata.setParentIdentifier(raster_key(raster))
+    metadata.setTitle(source_name(raster))
     layer.setMetadata(metadata)
+    layer.saveDefaultMetadata()
     start_style(layer)
     set_filter(layer, Filter())
+    add_on_top(layer)
     return layer
+
+
+def opened_table(path: Path, table: str, crs: QgsCoordinateReferenceSystem) -> QgsVectorLayer:
+    loading = QgsVectorLayer.LayerOptions(QgsProject.instance().transformContext())
+    loading.skipCrsValidation = True  # an image with no CRS must not bring up a dialog
+    loading.loadDefaultStyle = False
+    layer = QgsVectorLayer(f"{path}|layername={table}", table, "ogr", loading)
+    layer.setCrs(crs)
+    return layer
+
+
+def add_on_top(layer: QgsVectorLayer) -> None:
+    """So that it is never hidden under the imagery."""
+    QgsProject.instance().addMapLayer(layer, addToLegend=False)
+    QgsProject.instance().layerTreeRoot().insertLayer(0, layer)
+
+
+def show_changes(layer: QgsVectorLayer) -> None:
+    """After a write that went past the edit buffer."""
+    layer.updateExtents()
+    layer.dataChanged.emit()
+    layer.triggerRepaint()
 
 
 def add_boxes(layer: QgsVectorLayer, rows: Sequence[Message]) -> None:
@@ -156,23 +183,44 @@ def add_boxes(layer: QgsVectorLayer, rows: Sequence[Message]) -> None:
         feature.setGeometry(geometry)
         feature.setAttributes(["new" if name == "status" else row.get(name) for name in names])
         features.append(feature)
-    _check(layer, provider.addFeatures(features)[0])
+    check_saved(layer, provider.addFeatures(features)[0])
 
 
 def remove_replaced(layer: QgsVectorLayer, ids: Sequence[int]) -> None:
     """They are marked first, or deleting them would count as rejecting them."""
     provider = layer.dataProvider()
     mark = {provider.fields().indexOf("status"): "replaced"}
-    _check(
+    check_saved(
         layer,
         provider.changeAttributeValues(dict.fromkeys(ids, mark)) and provider.deleteFeatures(ids),
     )
 
 
-def _check(layer: QgsVectorLayer, is_saved: bool) -> None:
+def check_saved(layer: QgsVectorLayer, is_saved: bool) -> None:
     if not is_saved:
         sentence = tr("The boxes could not be saved ({}); free some disk space and try again.")
         raise PluginError(sentence.format(layer.dataProvider().lastError()))
+
+
+def _create_table(
+    path: Path, table: str, kinds: Mapping[str, QMetaType.Type], crs: QgsCoordinateReferenceSystem
+) -> None:
+    fields = QgsFields()
+    for field, kind in kinds.items():
+        fields.append(QgsField(field, kind))
+    options = QgsVectorFileWriter.SaveVectorOptions()
+    options.driverName, options.layerName = "GPKG", table
+    if path.exists():
+        options.actionOnExistingFile = (
+            QgsVectorFileWriter.ActionOnExistingFile.CreateOrOverwriteLayer
+        )
+    # GDAL's stored count of features would not see the rows that the review rules add.
+    options.datasourceOptions = ["ADD_GPKG_OGR_CONTENTS=NO"]
+    shape = Qgis.WkbType.MultiPolygon if table == AREAS_TABLE else Qgis.WkbType.Polygon
+    context = QgsProject.instance().transformContext()
+    QgsVectorFileWriter.create(
+        str(path), fields, shape, crs, context, options
+    )  # closed when dropped
 
 
 def _unwritable(folder: Path) -> PluginError:

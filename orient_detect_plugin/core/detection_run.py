@@ -1,25 +1,31 @@
 """One click on Detect: ask the engine, and store its boxes in the raster's layer as they come."""
 
-from pathlib import Path
-from tempfile import TemporaryDirectory
-
-from qgis.core import Qgis, QgsApplication, QgsProject, QgsRasterLayer, QgsVectorLayer
+from qgis.core import Qgis, QgsProject, QgsRasterLayer, QgsVectorLayer
 from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
 
 from ..translation import tr
 from .call import Call
-from .detection_layer import add_boxes, new_detection_layer, path_of, remove_replaced
+from .classes import add_classes
+from .detection_layer import add_boxes, new_detection_layer, path_of, remove_replaced, show_changes
 from .engine import Engine, Message
 from .errors import PluginError
-from .pixels import PixelTask
+from .log import log
+from .pixels import PixelServer
+from .review import save_edits
 from .run_records import has_unfinished_ground, store_record
-from .style import add_to_legend
 
 _REFRESH_MS = 400
 _CANCEL_WAIT_MS = 3000
 _NOTICEABLE_GAP = 0.001
 
-_running_tasks: set[PixelTask] = set()  # a task outlives a cancelled run, and Python must keep it
+
+def gap_warning(answer: Message) -> str:
+    missing = 1 - answer["valid_share"]
+    sentence = tr(
+        "About {:.1%} of the area was not searched, as its tiles were blank or did not load; "
+        "detect again to fill the gaps."
+    )
+    return sentence.format(missing) if answer["is_web"] and missing > _NOTICEABLE_GAP else ""
 
 
 class DetectionRun(QObject):
@@ -31,18 +37,16 @@ class DetectionRun(QObject):
         self, engine: Engine, raster: QgsRasterLayer, layer: QgsVectorLayer | None, parent: QObject
     ) -> None:
         """`layer` holds earlier runs. With none, a new one is made."""
-        if layer is not None and layer.isModified():
-            sentence = tr("{} has unsaved edits; save or discard them first.")
-            raise PluginError(sentence.format(layer.name()))
+        if layer is not None:
+            save_edits(layer)
         super().__init__(parent)
         self._engine, self._raster, self._layer = engine, raster, layer
         self._started: Message | None = None
         self._has_boxes = self._was_editable = False
-        self._tasks: list[PixelTask] = []
-        self._scratch = TemporaryDirectory(prefix="orient-detect-", ignore_cleanup_errors=True)
         self._refresh = QTimer(self, singleShot=True, interval=_REFRESH_MS, timeout=self._show)
         self._patience = QTimer(self, singleShot=True, interval=_CANCEL_WAIT_MS, timeout=self.abort)
         self._call = Call(engine, self)
+        self._pixels = PixelServer(self._call, [raster])
         self._call.progressed.connect(self._on_message)
         self._call.finished.connect(self._on_finished)
         self._call.cancelled.connect(self._end_cancelled)
@@ -76,31 +80,20 @@ class DetectionRun(QObject):
         if self._layer is None:
             self._layer = new_detection_layer(self._raster)
             self._layer.setReadOnly(True)
-            project = QgsProject.instance()
-            project.addMapLayer(self._layer, addToLegend=False)
-            project.layerTreeRoot().insertLayer(0, self._layer)  # never hidden under the imagery
         self._started = message
         store_record(self._layer, message["record"], is_finished=False)
         self.layer_chosen.emit(self._layer)
 
-    def _on_pixels(self, message: Message) -> None:
-        task = PixelTask(self._raster, message, Path(self._scratch.name) / str(message["ticket"]))
-        for signal, path in ((task.taskCompleted, str(task.path)), (task.taskTerminated, None)):
-            signal.connect(lambda path=path: self._hand_over(task, path))
-        self._tasks.append(task)
-        _running_tasks.add(task)
-        QgsApplication.taskManager().addTask(task)
+    def _on_warning(self, message: Message) -> None:
+        log(message["message"])
 
-    def _hand_over(self, task: PixelTask, path: str | None) -> None:
-        _running_tasks.discard(task)
-        if task in self._tasks:
-            self._tasks.remove(task)
-            self._call.reply(task.question, path=path)
+    def _on_pixels(self, message: Message) -> None:
+        self._pixels.answer(message)
 
     def _on_boxes(self, message: Message) -> None:
         assert self._started
         add_boxes(self._layer, message["rows"])
-        add_to_legend(
+        add_classes(
             self._layer, {row["class"] for row in message["rows"]}, self._started["classes"]
         )
         self._has_boxes = True
@@ -114,16 +107,11 @@ class DetectionRun(QObject):
             self._refresh.start()
 
     def _on_finished(self, message: Message) -> None:
-        missing = 1 - message["valid_share"]
-        if message["is_web"] and missing > _NOTICEABLE_GAP:
-            sentence = tr(
-                "About {:.1%} of the area was not searched, as its tiles were blank or did not "
-                "load; detect again to fill the gaps."
-            )
-            self._end(sentence.format(missing), Qgis.MessageLevel.Warning)
+        if warning := gap_warning(message):
+            self._end(warning, Qgis.MessageLevel.Warning)
             return
         sentence = ""
-        if missing == 1:
+        if not message["valid_share"]:
             sentence = tr("The image has only nodata pixels here; move the map onto its imagery.")
         elif not self._has_boxes:
             sentence = tr("Nothing new was found in this area.")
@@ -148,9 +136,7 @@ class DetectionRun(QObject):
         QgsProject.instance().layerWillBeRemoved[str].disconnect(self._on_layer_removed)
         self._refresh.stop()
         self._patience.stop()
-        while self._tasks:
-            self._tasks.pop().cancel()
-        self._scratch.cleanup()
+        self._pixels.close()
         if self._layer is not None:
             self._release(self._layer, is_finished)
         self.ended.emit(sentence, level)
@@ -166,7 +152,4 @@ class DetectionRun(QObject):
             layer.startEditing()
 
     def _show(self) -> None:
-        assert self._layer is not None
-        self._layer.updateExtents()
-        self._layer.dataChanged.emit()
-        self._layer.triggerRepaint()
+        show_changes(self._layer)

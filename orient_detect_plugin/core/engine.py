@@ -1,22 +1,26 @@
 """The engine's child process. Nothing else knows how it is started."""
 
 import json
-import os
+import re
 import time
-from pathlib import Path
 from typing import Any
 
-from qgis.core import Qgis, QgsApplication, QgsMessageLog
-from qgis.PyQt.QtCore import QObject, QProcess, QProcessEnvironment, QTimer, pyqtSignal
+from qgis.PyQt.QtCore import QObject, QProcess, QTimer, pyqtSignal
 
 from ..translation import tr
+from .environment import ROOT, child_environment, engine_python
+from .log import log
 
 Message = dict[str, Any]
 
-PYTHON_VARIABLE = "ORIENT_DETECT_PYTHON"
+ENGINE_MODULE = "orient_detect.worker"
 
-# QGIS points these at its own Python, libraries and data, which would break the engine's.
-_QGIS_VARIABLES = ("PYTHON", "PROJ_", "GDAL_DATA", "GDAL_DRIVER_PATH", "QT_", "QGIS_", "DYLD_")
+# The engine's source comes with the plugin, so the two always match. Its Python has the packages.
+_LAUNCH = (
+    "import runpy, sys; sys.path[:0] = sys.argv[2:]; "
+    "runpy.run_module(sys.argv[1], run_name='__main__')"
+)
+_MISSING = re.compile(r"No module named '(\w+)")
 _LONGEST_READ_SECONDS = 0.03
 _EXIT_WAIT_MS = 2000
 
@@ -27,8 +31,10 @@ class Engine(QObject):
     received = pyqtSignal(dict)
     died = pyqtSignal(str)  # with a sentence for the user
 
-    def __init__(self, parent: QObject | None = None) -> None:
+    def __init__(self, parent: QObject | None = None, module: str = ENGINE_MODULE) -> None:
         super().__init__(parent)
+        self._module, self._missing = module, list[str]()
+        self.ready: Message = {}
         self._process: QProcess | None = None
         self._read_on = QTimer(self, singleShot=True, interval=0, timeout=self._read)
 
@@ -39,17 +45,18 @@ class Engine(QObject):
     def start(self) -> None:
         if self._process:
             return
-        python = os.environ.get(PYTHON_VARIABLE)
+        python, self._missing = engine_python(), []
         if not python:
-            self.died.emit(tr("The engine is not set up; start QGIS with 'python dev.py demo'."))
+            self.died.emit(tr("The engine is not installed; open the Orient Detect dock to do so."))
             return
         self._process = process = QProcess(self)
-        process.setProcessEnvironment(_clean_environment())
+        process.setProcessEnvironment(child_environment())
         process.readyReadStandardOutput.connect(self._read)
         process.readyReadStandardError.connect(self._log)
         process.finished.connect(self._read)
         process.errorOccurred.connect(self._on_error)
-        process.start(python, ["-I", "-X", "faulthandler", "-m", "orient_detect.worker"])
+        sources = [str(ROOT / "engine"), str(ROOT / "training")]
+        process.start(python, ["-I", "-X", "faulthandler", "-c", _LAUNCH, self._module, *sources])
 
     def send(self, message: Message) -> None:
         self.start()
@@ -72,7 +79,13 @@ class Engine(QObject):
             if time.monotonic() > deadline:
                 self._read_on.start()
                 return
-            self.received.emit(json.loads(bytes(self._process.readLine())))
+            line = bytes(self._process.readLine())
+            if not line.startswith(b"{"):  # the chosen program may be no Python at all
+                continue
+            message = json.loads(line)
+            if message["event"] == "ready":
+                self.ready = message
+            self.received.emit(message)
         if self._process and self._process.state() == QProcess.ProcessState.NotRunning:
             self._give_up(
                 tr("The engine stopped unexpectedly; try again, or see the Log Messages panel.")
@@ -80,28 +93,23 @@ class Engine(QObject):
 
     def _log(self) -> None:
         if self._process and (said := bytes(self._process.readAllStandardError())):
-            text = said.decode(errors="replace").rstrip()
-            QgsMessageLog.logMessage(text, "Orient Detect", Qgis.MessageLevel.Warning, False)
+            text = said.decode(errors="replace")
+            self._missing += _MISSING.findall(text)
+            log(text)
 
     def _on_error(self, error: QProcess.ProcessError) -> None:
         if self._process and error == QProcess.ProcessError.FailedToStart:
-            sentence = tr("The engine's Python, {}, does not start; set it up again.")
+            sentence = tr(
+                "The engine's Python, {}, does not start; repair the engine or choose another."
+            )
             self._give_up(sentence.format(self._process.program()))
 
     def _give_up(self, sentence: str) -> None:
         self._log()
         self.stop()
+        if self._missing:
+            sentence = tr(
+                "The engine's Python lacks {}; install it in the dock, or repair the engine."
+            )
+            sentence = sentence.format(self._missing[-1])
         self.died.emit(sentence)
-
-
-def _clean_environment() -> QProcessEnvironment:
-    environment = QProcessEnvironment.systemEnvironment()
-    for name in environment.keys():  # noqa: SIM118 (not a dict)
-        if name.upper().startswith(_QGIS_VARIABLES):
-            environment.remove(name)
-    # Other folders stay, as a GPU's driver may be found through them.
-    folders = environment.value("LD_LIBRARY_PATH").split(os.pathsep)
-    prefix = QgsApplication.prefixPath()
-    others = [folder for folder in folders if folder and not Path(folder).is_relative_to(prefix)]
-    environment.insert("LD_LIBRARY_PATH", os.pathsep.join(others))
-    return environment

@@ -88,11 +88,15 @@ class LayerJob(QObject):
         self.ended.emit(self._problem)
 
 
-def export_request(layer: QgsVectorLayer, path: Path, text_format: str | None) -> Message:
-    """With `text_format`, ``dota`` or ``yolo``, `path` is a folder."""
+def check_not_open(path: Path) -> None:
     if path in map(path_of, QgsProject.instance().mapLayers().values()):
         sentence = tr("{} is open in this project; remove it or choose another name.")
         raise PluginError(sentence.format(path.name))
+
+
+def export_request(layer: QgsVectorLayer, path: Path, text_format: str | None) -> Message:
+    """With `text_format`, ``dota`` or ``yolo``, `path` is a folder."""
+    check_not_open(path)
     raster = raster_of(layer)
     file = None if raster is None else file_of(raster)
     if text_format and not file:

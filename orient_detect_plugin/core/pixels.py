@@ -1,10 +1,13 @@
 """Read pixels for the engine through QGIS's own provider, so that its proxy and logins apply."""
 
+from collections.abc import Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from qgis.core import (
     Qgis,
+    QgsApplication,
     QgsRasterBlockFeedback,
     QgsRasterIterator,
     QgsRasterLayer,
@@ -12,7 +15,9 @@ from qgis.core import (
     QgsTask,
 )
 
+from .call import Call
 from .engine import Message
+from .names import raster_key
 
 _READY_MADE = (Qgis.DataType.ARGB32, Qgis.DataType.ARGB32_Premultiplied)
 
@@ -55,3 +60,35 @@ class PixelTask(QgsTask):
         except OSError:
             return False
         return not self.isCanceled()
+
+
+_running_tasks: set[PixelTask] = set()  # a task outlives a cancelled call, and Python must keep it
+
+
+class PixelServer:
+    """Answers a call's questions for the pixels of some rasters."""
+
+    def __init__(self, call: Call, rasters: Sequence[QgsRasterLayer]) -> None:
+        self._call, self._rasters = call, {raster_key(raster): raster for raster in rasters}
+        self._tasks: list[PixelTask] = []
+        self._scratch = TemporaryDirectory(prefix="orient-detect-", ignore_cleanup_errors=True)
+
+    def answer(self, question: Message) -> None:
+        target = Path(self._scratch.name) / str(question["ticket"])
+        task = PixelTask(self._rasters[question["key"]], question, target)
+        for signal, path in ((task.taskCompleted, str(target)), (task.taskTerminated, None)):
+            signal.connect(lambda path=path: self._hand_over(task, path))
+        self._tasks.append(task)
+        _running_tasks.add(task)
+        QgsApplication.taskManager().addTask(task)
+
+    def close(self) -> None:
+        while self._tasks:
+            self._tasks.pop().cancel()
+        self._scratch.cleanup()
+
+    def _hand_over(self, task: PixelTask, path: str | None) -> None:
+        _running_tasks.discard(task)
+        if task in self._tasks:
+            self._tasks.remove(task)
+            self._call.reply(task.question, path=path)

@@ -1,13 +1,14 @@
 """Describe a raster layer and a search of it to the engine."""
 
-from qgis.core import Qgis, QgsGeometry, QgsMapSettings, QgsRasterLayer
+from qgis.core import Qgis, QgsGeometry, QgsMapSettings, QgsRasterLayer, QgsRectangle
 
 from ..translation import tr
-from .area import in_layer_crs
 from .engine import Message
 from .errors import PluginError
 from .filters import LOWEST_SCORE
 from .names import raster_key, raster_name
+
+_USUAL_SCREEN_WIDTH = 1500
 
 
 def file_of(raster: QgsRasterLayer) -> Message | None:
@@ -24,14 +25,13 @@ def file_of(raster: QgsRasterLayer) -> Message | None:
     return {"address": raster.source(), "overrides": overrides}
 
 
-def search_request(
+def imagery_of(
     raster: QgsRasterLayer,
-    view: QgsMapSettings,
-    area: QgsGeometry | None,
-    model: str,
-    settings: Message,
+    view: QgsMapSettings | None,
+    near: QgsRectangle | None,
+    bands: list[int] | None,
 ) -> Message:
-    """`area` is in the map's CRS. With none, the whole layer is searched."""
+    """`near` is the ground of interest in the raster's CRS, which picks a web layer's zoom."""
     if not raster.isValid():
         raise PluginError(
             tr("{} is unavailable; repair its data source.").format(raster_name(raster))
@@ -40,13 +40,16 @@ def search_request(
     levels = [(size, size) for size in provider.nativeResolutions()]
     if raster.providerType() == "gdal" or (raster.width() and not levels):
         levels = [(extent.width() / raster.width(), extent.height() / raster.height())]
-    on_screen = view.outputExtentToLayerExtent(raster, view.visibleExtent())
+    near = extent if near is None or near.isEmpty() else near
+    centre, screen_pixel = near.center(), near.width() / _USUAL_SCREEN_WIDTH
+    if view:
+        on_screen = view.outputExtentToLayerExtent(raster, view.visibleExtent())
+        screen_pixel = on_screen.width() / view.outputSize().width()
     return {
-        "model": model,
-        "settings": {"conf": LOWEST_SCORE, **settings},
-        "area": None if area is None else in_layer_crs(area, raster, view).asWkt(),
-        "screen_pixel": on_screen.width() / view.outputSize().width(),
         "file": file_of(raster),
+        "bands": bands,
+        "near": [centre.x(), centre.y()],
+        "screen_pixel": screen_pixel,
         "layer": {
             "name": raster_name(raster),
             "key": raster_key(raster),
@@ -55,4 +58,21 @@ def search_request(
             "is_web": raster.providerType() in ("wms", "wcs", "arcgismapserver"),
             "levels": levels,
         },
+    }
+
+
+def search_request(
+    raster: QgsRasterLayer,
+    view: QgsMapSettings | None,
+    area: QgsGeometry | None,
+    model: str,
+    settings: Message,
+) -> Message:
+    """`area` is in the raster's CRS. With none, the whole layer is searched."""
+    near = None if area is None else area.boundingBox()
+    return {
+        "model": model,
+        "settings": {"conf": LOWEST_SCORE, **settings},
+        "area": None if area is None else area.asWkt(),
+        "imagery": imagery_of(raster, view, near, settings["bands"]),
     }

@@ -1,6 +1,6 @@
 """Colour boxes by class."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping
 
 from qgis.core import (
     QgsCategorizedSymbolRenderer,
@@ -26,20 +26,38 @@ def start_style(layer: QgsVectorLayer) -> None:
     layer.setRenderer(QgsCategorizedSymbolRenderer("class", [others]))
 
 
-def add_to_legend(layer: QgsVectorLayer, names: Iterable[str], classes: Sequence[str]) -> None:
-    """The legend lists only the classes that were found. A style of the user's is left alone."""
+def add_to_legend(layer: QgsVectorLayer, colours: Mapping[str, int]) -> None:
+    """`colours` has each class's place in the palette. A style of the user's is left alone."""
     renderer = layer.renderer()
     if not isinstance(renderer, QgsCategorizedSymbolRenderer):
         return
-    new = [name for name in sorted(names) if renderer.categoryIndexForValue(name) < 0]
+    new = [name for name in sorted(colours) if renderer.categoryIndexForValue(name) < 0]
     if new:
         renderer = renderer.clone()
         for name in new:
-            colour = _COLOURS[classes.index(name) % len(_COLOURS)]
+            colour = _COLOURS[colours[name] % len(_COLOURS)]
             renderer.addCategory(QgsRendererCategory(name, _symbol(colour), name))
             last = len(renderer.categories()) - 1
             renderer.moveCategory(last, max(last - 1, 0))
         layer.setRenderer(renderer)
+
+
+def rename_in_legend(layer: QgsVectorLayer, old: str, new: str) -> None:
+    """Where `new` is there already, the two classes become one."""
+    if isinstance(layer.renderer(), QgsCategorizedSymbolRenderer):
+        renderer = layer.renderer().clone()
+        place = renderer.categoryIndexForValue(old)
+        if renderer.categoryIndexForValue(new) >= 0:
+            renderer.deleteCategory(place)
+        else:
+            renderer.updateCategoryValue(place, new)
+            renderer.updateCategoryLabel(place, new)
+        layer.setRenderer(renderer)
+
+
+def style_reviewed_areas(layer: QgsVectorLayer) -> None:
+    look = {"outline_color": "#69f0ae", "outline_width": "0.6", "outline_style": "dash"}
+    layer.renderer().setSymbol(QgsFillSymbol.createSimple({"color": "105,240,174,30", **look}))
 
 
 def colour_of(layer: QgsVectorLayer, name: str) -> QColor | None:

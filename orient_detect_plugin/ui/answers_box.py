@@ -6,7 +6,7 @@ from pathlib import Path
 from qgis.core import Qgis, QgsProject, QgsVectorLayer
 from qgis.gui import QgisInterface
 from qgis.PyQt.QtCore import QDir
-from qgis.PyQt.QtWidgets import QFileDialog, QHBoxLayout, QMenu, QMessageBox, QPushButton, QWidget
+from qgis.PyQt.QtWidgets import QFileDialog, QHBoxLayout, QMenu, QPushButton, QWidget
 
 from ..core.detection_layer import unused_path
 from ..core.engine import Engine, Message
@@ -14,7 +14,7 @@ from ..core.errors import PluginError
 from ..core.filters import holds_detections
 from ..core.layer_job import LayerJob, export_request
 from ..translation import tr
-from .messages import tell
+from .messages import confirmed, tell
 
 _FILE_FORMATS = {
     "Shapefile": "shp",
@@ -116,11 +116,7 @@ class AnswersBox(QWidget):
         if not folder:
             return
         question = tr("This folder is not empty. Replace any {} files in it?").format(name)
-        is_empty = not any(Path(folder).iterdir())
-        if (
-            is_empty
-            or QMessageBox.question(self, title, question) == QMessageBox.StandardButton.Yes
-        ):
+        if not any(Path(folder).iterdir()) or confirmed(self, question):
             self.export_to(Path(folder), _FOLDER_FORMATS[name])
 
 

@@ -2,15 +2,16 @@
 
 from enum import IntEnum
 
-from qgis.core import Qgis, QgsGeometry, QgsProject, QgsRectangle
-from qgis.gui import QgisInterface, QgsMapToolExtent, QgsRubberBand
-from qgis.PyQt.QtCore import Qt, pyqtSignal
-from qgis.PyQt.QtGui import QColor
+from qgis.core import Qgis, QgsGeometry, QgsProject
+from qgis.gui import QgisInterface
+from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import QComboBox
 
 from ..core.area import reprojected, selected_polygons, visible_area
 from ..core.errors import PluginError
 from ..translation import tr
+from .rectangle_tool import RectangleTool
+from .widgets import outline
 
 
 class Area(IntEnum):
@@ -32,14 +33,8 @@ class AreaPicker(QComboBox):
             ]
         )
         self._drawn, self._drawn_crs = QgsGeometry(), QgsProject.instance().crs()
-        self._outline = QgsRubberBand(self._canvas, Qgis.GeometryType.Polygon)
-        self._outline.setStrokeColor(QColor("white"))
-        self._outline.setSecondaryStrokeColor(QColor("black"))
-        self._outline.setLineStyle(Qt.PenStyle.DashLine)
-        self._outline.setFillColor(QColor(0, 0, 0, 0))
-        self._outline.setWidth(2)
-        self._tool, self._previous_tool = QgsMapToolExtent(self._canvas), None
-        self._tool.extentChanged.connect(self._on_drawn)
+        self._outline, self._tool = outline(self._canvas), RectangleTool(self._canvas)
+        self._tool.drawn.connect(self._on_drawn)
         self.activated.connect(self._on_chosen)  # also when it is chosen again, to draw anew
         self._canvas.extentsChanged.connect(self.changed)
         self._canvas.selectionChanged.connect(self.changed)
@@ -58,31 +53,20 @@ class AreaPicker(QComboBox):
         return reprojected(self._drawn, self._drawn_crs, view.destinationCrs())
 
     def shut_down(self) -> None:
-        self._put_tool_away()
+        self._tool.put_away()
         self._canvas.scene().removeItem(self._outline)
         self._tool.deleteLater()
 
     def _on_chosen(self, choice: int) -> None:
         self._drawn = QgsGeometry()
         self._outline.reset(Qgis.GeometryType.Polygon)
-        self._put_tool_away()
+        self._tool.put_away()
         if choice == Area.RECTANGLE:
-            self._previous_tool = self._canvas.mapTool()
-            self._canvas.setMapTool(self._tool)
+            self._tool.take_up()
         self.changed.emit()
 
-    def _on_drawn(self, rectangle: QgsRectangle) -> None:
-        if rectangle.isEmpty():  # a click, not a drag
-            return
-        self._drawn = QgsGeometry.fromRect(rectangle)
+    def _on_drawn(self, rectangle: QgsGeometry) -> None:
+        self._drawn = QgsGeometry(rectangle)
         self._drawn_crs = self._canvas.mapSettings().destinationCrs()
         self._outline.setToGeometry(self._drawn)
-        self._put_tool_away()
         self.changed.emit()
-
-    def _put_tool_away(self) -> None:
-        if self._canvas.mapTool() is self._tool:
-            self._tool.clearRubberBand()
-            self._canvas.unsetMapTool(self._tool)
-            if self._previous_tool:
-                self._canvas.setMapTool(self._previous_tool)

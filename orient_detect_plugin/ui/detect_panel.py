@@ -4,20 +4,21 @@ from collections.abc import Callable
 
 from qgis.core import Qgis, QgsRasterLayer, QgsSettings, QgsVectorLayer
 from qgis.gui import QgisInterface, QgsMapLayerComboBox
-from qgis.PyQt.QtCore import Qt, pyqtSignal
+from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import (
     QFormLayout,
     QHBoxLayout,
-    QLabel,
     QProgressBar,
     QPushButton,
     QWidget,
 )
 
+from ..core.area import in_layer_crs
 from ..core.detection_layer import layer_for
 from ..core.detection_run import DetectionRun
 from ..core.engine import Engine, Message
 from ..core.errors import PluginError
+from ..core.model_library import ModelLibrary
 from ..core.request import search_request
 from ..translation import tr
 from .area_picker import AreaPicker
@@ -26,6 +27,7 @@ from .model_picker import ModelPicker
 from .options_box import OptionsBox
 from .plan_line import PlanLine
 
+_MODEL = "orient_detect/model"
 _TOLD_OF_TERMS = "orient_detect/told_of_web_terms"
 
 
@@ -34,7 +36,11 @@ class DetectPanel(QWidget):
     running_changed = pyqtSignal(bool)
 
     def __init__(
-        self, iface: QgisInterface, engine: Engine, shown_layer: Callable[[], QgsVectorLayer | None]
+        self,
+        iface: QgisInterface,
+        engine: Engine,
+        library: ModelLibrary,
+        shown_layer: Callable[[], QgsVectorLayer | None],
     ) -> None:
         super().__init__()
         self._iface, self._engine, self._shown_layer = iface, engine, shown_layer
@@ -44,8 +50,12 @@ class DetectPanel(QWidget):
         self.rasters.setFilters(Qgis.LayerFilter.RasterLayer)
         if isinstance(iface.activeLayer(), QgsRasterLayer):
             self.rasters.setLayer(iface.activeLayer())
-        self.area, self.models, self.options = AreaPicker(iface), ModelPicker(), OptionsBox()
-        self.terms = QLabel(wordWrap=True, textFormat=Qt.TextFormat.PlainText)
+        self.area, self.models, self.options = (
+            AreaPicker(iface),
+            ModelPicker(iface, library),
+            OptionsBox(),
+        )
+        self.models.choose(QgsSettings().value(_MODEL, ""))
         self.plan = PlanLine(engine, self._request)
         self.button, self.cancel_button = QPushButton(tr("Detect")), QPushButton(tr("Cancel"))
         self.progress = QProgressBar()
@@ -53,10 +63,9 @@ class DetectPanel(QWidget):
 
         self.button.clicked.connect(self._detect)
         self.cancel_button.clicked.connect(self._cancel)
-        choices = self.rasters.layerChanged, self.models.combo.currentIndexChanged
+        choices = self.rasters.layerChanged, self.models.changed
         for signal in (*choices, self.area.changed, self.options.changed):
             signal.connect(self.show_state)
-        engine.received.connect(self._on_message)
         self.show_state()
 
     def show_state(self) -> None:
@@ -65,8 +74,6 @@ class DetectPanel(QWidget):
         self.button.setEnabled(self.rasters.currentLayer() is not None)
         self.progress.setVisible(is_running)
         self.cancel_button.setVisible(is_running)
-        self.terms.setText(self.models.terms())
-        self.terms.setVisible(bool(self.models.terms()))
         if is_running:
             self.plan.stop()
         else:
@@ -89,19 +96,15 @@ class DetectPanel(QWidget):
         form.addRow(tr("Imagery"), self.rasters)
         form.addRow(tr("Area"), self.area)
         form.addRow(tr("Model"), self.models)
-        for row in (self.terms, self.options, self.plan, actions):
+        for row in (self.options, self.plan, actions):
             form.addRow(row)
-
-    def _on_message(self, message: Message) -> None:
-        if message["event"] == "ready":
-            self.models.list_starters(message["models"])
-            self.show_state()
 
     def _request(self) -> Message:
         raster, view = self.rasters.currentLayer(), self._iface.mapCanvas().mapSettings()
         if raster is None:
             raise PluginError(tr("Add an aerial image to the project to start."))
         area, settings = self.area.geometry_on_map(), self.options.settings()
+        area = in_layer_crs(area, raster, view) if area is not None and raster.isValid() else None
         return search_request(raster, view, area, self.models.model(), settings)
 
     def _detect(self) -> None:
@@ -117,8 +120,9 @@ class DetectPanel(QWidget):
         except PluginError as error:
             tell(self._iface, str(error), Qgis.MessageLevel.Warning)
             return
-        if request["layer"]["is_web"]:
+        if request["imagery"]["layer"]["is_web"]:
             self._tell_of_terms_once()
+        QgsSettings().setValue(_MODEL, self.models.model())
         self.run.layer_chosen.connect(self.layer_chosen)
         self.run.progressed.connect(self._on_progress)
         self.run.ended.connect(self._on_ended)

@@ -55,7 +55,7 @@ class PlanLine(QLabel):
             parts.append(
                 f"{_number(hectares)} ha" if hectares < 100 else f"{_number(hectares / 100)} km²"
             )
-        parts.append(_duration(plan["seconds"]))
+        parts.append(duration(plan["seconds"]))
         if plan["web_tiles"]:
             parts.append(tr("plus loading about {} tiles").format(_number(plan["web_tiles"])))
         self.setText(" · ".join(parts))
@@ -67,7 +67,7 @@ def _number(value: float) -> str:
     return str(QLocale().toString(float(f"{value:.3g}"), "f", int(shortest)))
 
 
-def _duration(seconds: float) -> str:
+def duration(seconds: float) -> str:
     if seconds < 1:
         return tr("under a second")
     if seconds < 90:

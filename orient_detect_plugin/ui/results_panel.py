@@ -5,7 +5,7 @@ from typing import Any
 
 from qgis.core import QgsMapLayer, QgsProject, QgsVectorLayer
 from qgis.gui import QgisInterface
-from qgis.PyQt.QtCore import QLocale, QSignalBlocker, Qt, pyqtBoundSignal
+from qgis.PyQt.QtCore import QLocale, QSignalBlocker, Qt, pyqtBoundSignal, pyqtSignal
 from qgis.PyQt.QtWidgets import QGridLayout, QGroupBox, QHBoxLayout, QLabel, QSlider
 
 from ..core.detection_layer import is_detection_layer
@@ -19,6 +19,8 @@ from .options_box import metres_box
 
 class ResultsPanel(QGroupBox):
     """Shows the newest run's layer, or the layer of boxes that was last selected."""
+
+    layer_changed = pyqtSignal()
 
     def __init__(self, iface: QgisInterface, engine: Engine) -> None:
         super().__init__(tr("Results"))
@@ -83,6 +85,7 @@ class ResultsPanel(QGroupBox):
         self._show_state()
         self.table.set_layer(layer)
         self.answers.set_layer(layer)
+        self.layer_changed.emit()
 
     def _connections(self) -> list[tuple[pyqtBoundSignal, object]]:
         layer = self.layer

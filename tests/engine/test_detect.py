@@ -5,6 +5,7 @@ import sys
 
 import numpy as np
 import pytest
+import rasterio
 import shapely
 
 import orient_detect
@@ -117,3 +118,11 @@ def test_the_boats_of_a_real_marina_are_found(real_data):
     found = orient_detect.detect(real_data / "rasters" / "marseille.tif", classes=["ship"])
     assert len(found) >= 300
     assert 6 < found.length_m.median() < 14
+
+
+def test_an_open_dataset_is_searched_and_stays_open(scene_path, found):
+    with rasterio.MemoryFile(scene_path.read_bytes()) as memory, memory.open() as dataset:
+        assert orient_detect.detect(dataset).geometry.equals(found.geometry)
+        assert dataset.read(1).any()
+    with pytest.raises(orient_detect.OrientDetectError, match="closed"):
+        orient_detect.detect(dataset)

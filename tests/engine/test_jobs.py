@@ -101,14 +101,14 @@ def test_a_killed_job_resumes_and_ends_with_the_same_boxes(cli, scene_path, tmp_
     large = repeated(scene_path, tmp_path / "large.vrt", 12)
     command = [sys.executable, "-m", "orient_detect", "detect", large, "-o", tmp_path / "a.gpkg"]
     with subprocess.Popen(command) as process:
-        while not any(path.stat().st_size > 40_000 for path in journals.glob("*.journal")):
+        while not any(path.stat().st_size > 40_000 for path in journals.rglob("*.journal")):
             assert process.poll() is None
             time.sleep(0.02)
         time.sleep(0.1)
         process.kill()
     assert not (tmp_path / "a.gpkg").exists()
     assert "Resumed" in subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    assert not any(journals.iterdir())
+    assert not any(journals.rglob("*.journal"))
     cli("detect", large, "-o", tmp_path / "b.gpkg")
     assert same_boxes(*(geopandas.read_file(tmp_path / name) for name in ("a.gpkg", "b.gpkg")))
 

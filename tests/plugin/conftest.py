@@ -1,20 +1,31 @@
 """Real QGIS widgets, layers and tasks, against the real engine."""
 
 import os
+import shutil
 import subprocess
 import sys
 import time
 from pathlib import Path
 
 import pytest
-from qgis.core import QgsApplication, QgsProject, QgsRasterLayer
+from qgis.core import (
+    QgsApplication,
+    QgsPointXY,
+    QgsProject,
+    QgsRasterLayer,
+    QgsSettings,
+    QgsVectorLayer,
+)
 from qgis.gui import QgsMapCanvas, QgsMessageBar
-from qgis.PyQt.QtCore import QEvent, QPointF, Qt, pyqtSignal
+from qgis.PyQt.QtCore import QEvent, QPoint, QPointF, Qt, QTimer, pyqtSignal
 from qgis.PyQt.QtGui import QMouseEvent
 from qgis.PyQt.QtTest import QTest
-from qgis.PyQt.QtWidgets import QMainWindow
+from qgis.PyQt.QtWidgets import QApplication, QMainWindow
 
 from orient_detect_plugin import classFactory
+from orient_detect_plugin.core.detection_layer import path_of
+from orient_detect_plugin.core.model_library import models_folder
+from support.serving import imagery_server
 from support.vrt import repeated
 
 ROOT = Path(__file__).parents[2]
@@ -35,7 +46,9 @@ class Window(QMainWindow):
         self.messageBar = lambda: self.bar
         self.tables = []
         self.showAttributeTable = self.tables.append
-        self.activeLayer = lambda: None
+        self.active = None
+        self.activeLayer = lambda: self.active
+        self.setActiveLayer = lambda layer: setattr(self, "active", layer)
         self.addToolBarIcon, self.removeToolBarIcon = self.tools.addAction, self.tools.removeAction
         self.addPluginToRasterMenu = lambda _title, action: self.menu.addAction(action)
         self.removePluginRasterMenu = lambda _title, action: self.menu.removeAction(action)
@@ -50,7 +63,7 @@ class User:
         self.plugin.initGui()
         self.click(self.window.tools.widgetForAction(self.plugin.action))
         self.dock = self.plugin.dock
-        self.results = self.dock.results
+        self.results, self.review, self.train = self.dock.results, self.dock.review, self.dock.train
 
     def click(self, button):
         QgsApplication.processEvents()
@@ -105,6 +118,43 @@ class User:
         QgsApplication.sendEvent(view, move)
         QTest.mouseRelease(view, left, pos=end)
 
+    def go_to(self, tab):
+        self.dock.tabs.setCurrentIndex(tab)
+        QgsApplication.processEvents()
+
+    def pixel(self, point):
+        """Where a point in the map's CRS is on the screen."""
+        place = self.window.canvas.getCoordinateTransform().transform(QgsPointXY(*point))
+        return QPoint(round(place.x()), round(place.y()))
+
+    def click_map(self, *pixels):
+        for pixel in pixels:
+            QTest.mouseClick(self.window.canvas.viewport(), Qt.MouseButton.LeftButton, pos=pixel)
+
+    def press(self, *keys):
+        for key in keys:
+            QTest.keyClick(self.window.canvas, key)
+            self.wait_until(lambda: not self.review.reviewer.work.is_busy)
+
+    def answer(self, text=None):
+        """Types into the next dialog and confirms it."""
+
+        def act():
+            dialog = QApplication.activeModalWidget()
+            if text is None:
+                QTest.mouseClick(
+                    dialog.button(dialog.StandardButton.Yes), Qt.MouseButton.LeftButton
+                )
+            else:
+                QTest.keyClicks(dialog.focusWidget(), text)
+                QTest.keyClick(dialog, Qt.Key.Key_Return)
+
+        QTimer.singleShot(100, act)
+
+    def stored(self):
+        """Every box in the file, whatever the filter."""
+        return list(QgsVectorLayer(str(path_of(self.results.layer))).getFeatures())
+
     def message(self):
         item = self.window.bar.currentItem()
         return item.text() if item else ""
@@ -119,10 +169,18 @@ def _show_log_on_failure(qgis_app):
 
 
 @pytest.fixture
+def can_train(monkeypatch):
+    """The other tests have the engine without torch, as a new user has."""
+    monkeypatch.setenv("ORIENT_DETECT_PYTHON", os.environ["ORIENT_DETECT_TRAINING_PYTHON"])
+
+
+@pytest.fixture
 def user(qgis_app, tmp_path, monkeypatch):
     errors = []
     monkeypatch.setattr(sys, "excepthook", lambda _kind, error, _trace: errors.append(error))
     QgsProject.instance().setFileName(str(tmp_path / "project.qgz"))
+    QgsSettings().remove("orient_detect")
+    shutil.rmtree(models_folder(), ignore_errors=True)
     user = User()
     yield user
     if user.plugin.dock:
@@ -145,3 +203,14 @@ def scene_path(tmp_path_factory):
 def large_path(scene_path):
     """Takes long enough to be interrupted."""
     return repeated(scene_path, scene_path.with_name("large.vrt"), 14)
+
+
+@pytest.fixture(scope="session")
+def starter_path():
+    return ROOT / "resources" / "models" / "mgar.onnx"
+
+
+@pytest.fixture
+def server(tmp_path):
+    with imagery_server(os.environ["ORIENT_DETECT_PYTHON"], tmp_path) as running:
+        yield running

@@ -19,11 +19,6 @@ from orient_detect_plugin.core.run_records import records_of
 from orient_detect_plugin.ui.area_picker import Area
 
 
-def stored(layer):
-    """Every box in the file, whatever the filter."""
-    return list(QgsVectorLayer(str(path_of(layer))).getFeatures())
-
-
 def count_inside(layer, shape):
     return sum(shape.contains(box.geometry().centroid()) for box in layer.getFeatures())
 
@@ -68,16 +63,16 @@ def test_no_edit_is_lost_to_a_second_run(user, scene_path):
     copy.setGeometry(elsewhere)
     copy["fid"] = None
     layer.addFeature(copy)
-    user.detect()
-    assert "unsaved edits" in user.message()
-    assert layer.commitChanges(stopEditing=False)
-
-    before = len(stored(layer))
+    before = len(user.stored()) + 2
     counts = user.detect()
     assert layer.isEditable()
     assert (counts["ship"], counts["ferry"], counts["yacht"]) == (boats - 2, 1, 1)
-    statuses = Counter(box["status"] for box in stored(layer))
+    statuses = Counter(box["status"] for box in user.stored())
     assert statuses == {"detected": before - 6, "accepted": 2, "rejected": 2, "drawn": 2}
+    assert {box.id() for box in user.stored() if box["status"] == "rejected"} == {
+        deleted.id(),
+        redrawn.id(),
+    }
     assert layer.getFeature(moved.id()).geometry().equals(outline)
 
 

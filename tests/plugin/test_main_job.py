@@ -42,7 +42,7 @@ def test_one_click_gives_a_saved_layer_coloured_by_class(user, scene_path, tmp_p
     assert all(map(raster.extent().contains, centres(layer)))
     assert colour_of(layer, "ship") != colour_of(layer, "small-vehicle")
     assert QgsProject.instance().layerTreeRoot().children()[0].layer() is layer
-    assert "Non-commercial" in user.dock.detect.terms.text()
+    assert "Non-commercial" in user.dock.detect.models.terms.text()
     assert user.message() == ""
 
 

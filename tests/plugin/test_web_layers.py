@@ -1,40 +1,13 @@
 """Layers whose pixels QGIS hands to the engine."""
 
-import os
 from pathlib import Path
 from urllib.request import urlopen
 
 import pytest
 from osgeo import gdal
-from qgis.core import QgsDataSourceUri, QgsProject, QgsRasterLayer, QgsRectangle
+from qgis.core import QgsProject, QgsRectangle
 
-from support.serving import imagery_server
-
-LAYER = {"crs": "EPSG:3857", "format": "image/png", "layers": "marina", "styles": "default"}
-LOGIN = {"username": "ann", "password": "s3cret"}
-
-
-@pytest.fixture
-def server(tmp_path):
-    with imagery_server(os.environ["ORIENT_DETECT_PYTHON"], tmp_path) as running:
-        yield running
-
-
-def open_web(user, server, kind, mood="ok"):
-    base = f"http://{server.host}/{mood}"
-    tiles, source = base + "/{z}/{x}/{y}.png", QgsDataSourceUri()
-    for name, value in {
-        "xyz": {"type": "xyz", "zmax": "21", "url": f"{tiles}?key=s3cret"},
-        "xyz with a login": {"type": "xyz", "zmax": "19", "url": tiles, **LOGIN},
-        "wms": {**LAYER, "url": f"{base}/wms?key=s3cret"},
-        "wmts": {**LAYER, "tileMatrixSet": "web", "url": f"{base}/WMTSCapabilities.xml?key=s3cret"},
-    }[kind].items():
-        source.setParam(name, value)
-    raster = QgsRasterLayer(bytes(source.encodedUri()).decode(), f"{base}/port?key=s3cret", "wms")
-    assert raster.isValid()
-    user.dock.detect.rasters.setLayer(QgsProject.instance().addMapLayer(raster))
-    user.window.canvas.setDestinationCrs(raster.crs())
-    user.window.canvas.setExtent(QgsRectangle(*server.bounds))
+from support.web_layers import open_web
 
 
 @pytest.mark.parametrize(

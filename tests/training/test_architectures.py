@@ -13,7 +13,7 @@ from orient_detect.card import Card
 from orient_detect.model_file import open_model
 from orient_detect.networks.architectures import build_detector
 from orient_detect.networks.mgar import MgarHead
-from orient_detect.networks.weights import load_detector
+from orient_detect.networks.weights import load_detector, weight_bytes
 from orient_detect.runners import open_runner
 from orient_detect.runners.torch_runner import TorchRunner
 from orient_detect_training.datasets import read_dataset
@@ -85,7 +85,7 @@ def test_it_learns_and_survives_saving(bars, tmp_path, architecture, coding, rec
         islice(CropStream(bars, card, recipe, Augmentation(), [0]), steps)
     ):
         learner.learn(batch, step / steps)
-    save_model(learner.averaged, card, tmp_path / "m.onnx")
+    save_model(weight_bytes(learner.averaged), card, tmp_path / "m.onnx")
 
     model = open_model(tmp_path / "m.onnx")
     assert model.card == card

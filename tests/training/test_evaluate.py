@@ -64,7 +64,7 @@ def test_calibration_puts_the_right_count_at_one_half(evaluation):
     card = Card("test", "vodet-light", CARD.classes, thresholds={"boat": 0.3, "car": 0.6})
     assert card.calibrated(np.array([0.3, 0.6]), np.array([0, 1])) == pytest.approx(0.5)
     assert card.lowest_raw_score(0.5) == pytest.approx(0.3)
-    thresholds = count_thresholds(CARD.classes, evaluation)
+    thresholds = count_thresholds(CARD, evaluation)
     assert thresholds["boat"] == 0.6  # the fourth box, for four labels
     assert 0.25 < thresholds["car"] < 0.3  # one label and no box: it leans on all classes' 0.3
 

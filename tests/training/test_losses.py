@@ -28,7 +28,14 @@ def setup(architecture, rows=OBJECTS, ignored=False):
         network.head.anchors.copy_(fitted_anchors(OBJECTS, np.zeros(3, int)))
     pixels = np.random.default_rng(0).integers(0, 255, (128, 128, 3), np.uint8)
     crops = [
-        Crop(pixels, r, np.zeros(len(r), int), np.full(len(r), ignored)) for r in (rows[:0], rows)
+        Crop(
+            pixels,
+            r,
+            np.zeros(len(r), int),
+            np.full(len(r), ignored),
+            np.ones(pixels.shape[:2], np.int16),
+        )
+        for r in (rows[:0], rows)
     ]
     batch = Batch.of(crops)
     return network.head, network.dense(batch.pixels), batch

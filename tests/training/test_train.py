@@ -14,8 +14,9 @@ import torch
 import orient_detect
 from orient_detect.model_file import open_model
 from orient_detect.networks.weights import load_detector
-from orient_detect_training import trainer
+from orient_detect_training import keeper
 from orient_detect_training.job import TrainingJob
+from orient_detect_training.sources import DatasetFolder
 from support.datasets import drawn_dota, write_text
 
 QUICK = ["--crop", "128", "--batch", "4"]
@@ -47,7 +48,7 @@ def test_a_trained_model_knows_a_new_class_and_keeps_its_parent_s_terms(
     card = json.loads(cli("info", model))
     assert (card["parent"], card["classes"], card["gsd_m"]) == (
         "vodet",
-        ["ship", "voiture-é"],
+        [*open_model("vodet").card.classes, "voiture-é"],
         0.25,
     )
     assert card["terms"] == f"{open_model('vodet').card.terms} Ours."
@@ -75,9 +76,16 @@ def test_a_killed_run_resumes_where_it_was(cli, data, tmp_path):
 
 def test_the_best_model_is_kept_when_later_ones_are_worse(data, tmp_path, monkeypatch):
     merits = iter([5, 9, 7, 3, 1])
-    monkeypatch.setattr(trainer, "_validations_by", lambda seconds: seconds)  # after every step
-    monkeypatch.setattr(trainer, "merit", lambda _scores: next(merits))
-    job = TrainingJob(data, tmp_path / "m.onnx", parent="vodet", epochs=0.25, crop=128, batch=4)
+    monkeypatch.setattr(keeper, "_exports_by", lambda seconds: seconds)  # after every step
+    monkeypatch.setattr(keeper, "merit", lambda _scores: next(merits))
+    job = TrainingJob(
+        DatasetFolder(data, val=data),
+        tmp_path / "m.onnx",
+        parent="vodet",
+        epochs=0.3,
+        crop=128,
+        batch=4,
+    )
     assert len(list(job.run())) == 4
     assert open_model(job.output).card.training["steps"] == 2
 
@@ -87,7 +95,7 @@ def test_two_processes_train_one_model_under_torchrun(data, tmp_path):
         port = probe.getsockname()[1]
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
     meeting = ["--master-addr=127.0.0.1", f"--master-port={port}"]
-    options = ["--data", data, "--from", "vodet", "-o", tmp_path / "m.onnx", "--epochs=4", *QUICK]
+    options = ["--data", data, "--from", "vodet", "-o", tmp_path / "m.onnx", "--epochs=5", *QUICK]
     said = subprocess.check_output(
         [*torchrun, *meeting, "-m", "orient_detect", "train", "--device=cpu", *options],
         env={**os.environ, "GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"},

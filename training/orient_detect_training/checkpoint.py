@@ -11,9 +11,13 @@ from orient_detect.errors import OutputError
 from orient_detect.whole_file import write_whole
 
 
+def checkpoint_path(model_path: Path) -> Path:
+    return model_path.with_name(f"{model_path.name}.checkpoint")
+
+
 class Checkpoint:
     def __init__(self, model_path: Path, card: Card) -> None:
-        self.path = model_path.with_name(f"{model_path.name}.checkpoint")
+        self.path = checkpoint_path(model_path)
         self._job = card.to_json()
 
     def load(self) -> dict[str, Any] | None:

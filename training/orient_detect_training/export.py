@@ -1,27 +1,33 @@
 """Write a network and its card as one model file."""
 
 import base64
+import json
 import logging
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 
 import onnx
 import torch
 
+from orient_detect.boxes import Pixels
 from orient_detect.card import Card
-from orient_detect.model_file import CARD_KEY, WEIGHTS_KEY
+from orient_detect.model_file import CARD_KEY, RANGES_KEY, WEIGHTS_KEY
 from orient_detect.networks.detector import Detector
-from orient_detect.networks.weights import detector_from_bytes, weight_bytes
+from orient_detect.networks.weights import detector_from_bytes
 from orient_detect.settings import LARGEST_TILE
 from orient_detect.tiles import ALIGNMENT, HALO
 from orient_detect.whole_file import write_whole
 
+from .ranges import measured_ranges
 
-def save_model(network: Detector, card: Card, path: Path) -> None:
-    weights = weight_bytes(network)
+
+def save_model(weights: bytes, card: Card, path: Path, crops: Sequence[Pixels] = ()) -> None:
     # The graph comes from the stored weights, so that both hold exactly the same network.
     model = _graph(detector_from_bytes(card, weights))
     metadata = {CARD_KEY: card.to_json(), WEIGHTS_KEY: base64.b64encode(weights).decode()}
+    if crops:
+        metadata[RANGES_KEY] = json.dumps(measured_ranges(model, crops))
     onnx.helper.set_model_props(model, metadata)
     write_whole(path, model.SerializeToString())
 

@@ -13,6 +13,7 @@ from .feed.batch import Batch
 from .losses import detection_loss
 from .optimiser import Optimiser
 from .recipe import Recipe
+from .teacher import Teacher
 from .team import Team
 
 _AVERAGED_STEPS = 300
@@ -27,12 +28,12 @@ class Spent:
 
 class Learner:
     def __init__(
-        self, network: Detector, recipe: Recipe, team: Team, *, keeps_statistics: bool = False
+        self, network: Detector, recipe: Recipe, team: Team, teacher: Teacher | None = None
     ) -> None:
-        self._network = network.to(team.device).channels_last().train(not keeps_statistics)
+        self._network = network.to(team.device).channels_last().train(not recipe.keeps_statistics)
         self.averaged = copy.deepcopy(network).eval().requires_grad_(False)
         self.spent = Spent()
-        self._recipe, self._team = recipe, team
+        self._recipe, self._team, self._teacher = recipe, team, teacher
         self._optimiser = Optimiser(network, recipe)
         self._averages, self._weights = (
             [value for value in each.state_dict().values() if value.is_floating_point()]
@@ -43,15 +44,21 @@ class Learner:
             keep_freed_memory()
             avoid_slow_kernels(network)
 
+    @property
+    def imitates_parent(self) -> bool:
+        return bool(self._teacher and self._teacher.has_parent)
+
     def learn(self, batch: Batch, progress: float) -> float:
         """Take one step, and return its loss."""
         batch, recipe = batch.to(self._team.device), self._recipe
         with torch.autocast(self._team.device.type, torch.bfloat16, enabled=self._has_bfloat16):
             cells = self._network.dense(batch.pixels)
-        loss = detection_loss(
-            self._network.head, cells, batch, as_published=recipe.loss_as_published
-        )
-        torch.autograd.backward(loss)
+            seen = self._teacher.look(batch.pixels) if self._teacher else None
+        head, background, straying = self._network.head, None, torch.zeros(())
+        if self._teacher:
+            background, straying = self._teacher.advice(head, cells, seen, batch)
+        loss = detection_loss(head, cells, batch, background, as_published=recipe.loss_as_published)
+        torch.autograd.backward(loss + straying)
         self._team.average_gradients(self._network)
         images = len(batch.pixels) * self._team.size if recipe.optimiser == "sgd" else 1
         self._optimiser.step(images * recipe.rate_at(self.spent.steps, progress))

@@ -1,5 +1,6 @@
 """How a network is trained, and for how long."""
 
+import os
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -13,6 +14,9 @@ class Augmentation:
     rescale: bool = False
     colours: Literal["sensors", "hsv"] | None = None
     mosaic_and_mixup: bool = False
+    # Of batches, whose crops are joined in fours. A network that has always had a crop's edge in
+    # sight goes astray in the middle of a large tile.
+    joined_share: float = 0
     size_jitter: int = 0  # a batch is enlarged or shrunk by up to this many steps of 32 pixels
 
 
@@ -44,6 +48,7 @@ class Recipe:
     augmentation: Augmentation
     plain_share: float = 0  # of the budget, at its end, with nothing but size jitter
     loss_as_published: bool = False
+    keeps_statistics: bool = False  # a few images' statistics would undo a parent's batch norms
     test_scales: tuple[float, ...] = (1,)
 
     def rate_at(self, step: int, progress: float) -> float:
@@ -74,7 +79,21 @@ RECIPES = {
         decay_share=0.5,
         crop_sizes=(256, 256, 320, 384),
         batch_pixels=600_000,
+        augmentation=Augmentation(
+            flips=True, turns=True, rescale=True, colours="sensors", joined_share=0.6
+        ),
+    ),
+    "fine-tune": Recipe(
+        budget=Budget(minutes=3),
+        optimiser="muon",
+        rate=float(os.getenv("LR", 3e-4)),
+        weight_decay=0,
+        warmup_steps=10,
+        decay_share=0.5,
+        crop_sizes=(256,),
+        batch_pixels=int(os.getenv("BP", 330_000)),
         augmentation=Augmentation(flips=True, turns=True, rescale=True, colours="sensors"),
+        keeps_statistics=True,
     ),
     "paper": Recipe(
         budget=Budget(epochs=36),

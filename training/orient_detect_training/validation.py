@@ -5,36 +5,61 @@ from dataclasses import replace
 from typing import Any
 
 from orient_detect.card import Card
+from orient_detect.model_file import Model
 from orient_detect.networks.detector import Detector
+from orient_detect.runners import open_runner
 from orient_detect.runners.torch_runner import TorchRunner
 
 from .datasets.labels import Dataset
 from .scoring.calibration import count_thresholds
+from .scoring.comparison import Tallies, comparison, tallies
 from .scoring.evaluation import evaluate
 from .scoring.metrics import precision_summary
+from .sources import MOST_STAND_INS, Split
 
-_MOST_TAUGHT_IMAGES = 50
 _LABELS_FOR_FULL_SAY = 50
 
 
-def validated(
-    network: Detector, card: Card, taught: Dataset, withheld: Dataset, scales: Sequence[float]
-) -> Card:
-    """`card` with scores and thresholds. With nothing withheld, the taught images stand in."""
-    dataset, scored_on = withheld, "withheld images"
-    if not len(withheld.teachable_boxes()[1]):
-        labelled = [image for image in taught.images if image.teachable.any()]
-        images = labelled[:: len(labelled) // _MOST_TAUGHT_IMAGES + 1]
-        dataset, scored_on = replace(taught, images=images), "training images"
-    runner = TorchRunner(network, next(network.parameters()).device.type)
-    evaluation = evaluate(runner, card, dataset, scales)
-    scores = {"scored_on": scored_on, **precision_summary(evaluation)}
-    return replace(card, scores=scores, thresholds=count_thresholds(card.classes, evaluation))
+class Validator:
+    def __init__(self, split: Split, parent: Model | None, scales: Sequence[float]) -> None:
+        self.is_withheld = split.is_withheld
+        self._split, self._parent, self._scales = split, parent, scales
+        self._before: Tallies | None = None
+
+    def __call__(self, network: Detector, card: Card) -> Card:
+        """`card` with scores and thresholds. Those that it comes with are inherited."""
+        scored, nothing = self._split.scored, {"comparison": comparison(None, {})}
+        if not len(scored.teachable_boxes()[1]):
+            return replace(card, scores=nothing)
+        runner = TorchRunner(network, next(network.parameters()).device.type)
+        raw = evaluate(runner, replace(card, thresholds={}), scored, self._scales)
+        card = replace(card, thresholds=count_thresholds(card, raw))
+        scores = {"scored_on": "training images", **precision_summary(raw), **nothing}
+        if self.is_withheld:
+            if self._parent and not self._before:
+                self._before = parent_tallies(self._parent, scored, card.gsd_m)
+            compared = comparison(self._before, tallies(raw.calibrated(card)))
+            scores |= {"scored_on": "withheld images", "comparison": compared}
+        return replace(card, scores=scores)
+
+
+def parent_tallies(parent: Model, dataset: Dataset, gsd_m: float | None) -> Tallies:
+    """At the parent's own pixel size, as a user would have run it."""
+    zoom = gsd_m / parent.card.gsd_m if gsd_m and parent.card.gsd_m else 1
+    return tallies(evaluate(open_runner(parent, "cpu"), parent.card, dataset, zoom=zoom))
+
+
+def parent_recalls(parent: Model, split: Split) -> dict[str, float]:
+    """The share of each class's labels that the parent finds, in a sample of what is taught."""
+    images = [image for image in split.taught.images if image.teachable.any()]
+    sample = replace(split.taught, images=images[:: len(images) // MOST_STAND_INS + 1])
+    rows = parent_tallies(parent, sample, None) if images else {}
+    return {name: row["found"] / (row["found"] + row["missed"]) for name, row in rows.items()}
 
 
 def merit(scores: dict[str, Any]) -> float:
     """A class with a handful of labels scores by luck, so it has less say."""
-    rows = scores["classes"].values()
+    rows = scores.get("classes", {}).values()
     return float(
         sum((r["ap50"] + r["ap75"]) * min(r["labels"] / _LABELS_FOR_FULL_SAY, 1) for r in rows)
     )

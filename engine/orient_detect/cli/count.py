@@ -25,13 +25,10 @@ from . import options
 @options.overwrite
 def count(boxes: Path, zones: Path, output: Path, conf: float, overwrite: bool) -> None:
     """Count the boxes of each class in each zone, with their density."""
-    from ..errors import OutputError
-    from ..writers.vector import check_vector_output, write_vector
+    from ..writers.vector import check_counts_output, write_vector
     from ..zones import count as count_in_zones
 
-    if output.suffix == ".shp":
-        raise OutputError("A Shapefile would cut the columns' names short; write a GeoPackage.")
-    check_vector_output(output, overwrite=overwrite)
+    check_counts_output(output, overwrite=overwrite)
     table = count_in_zones(boxes, zones, conf=conf)
     write_vector([table], output)
     click.echo(f"Wrote {len(table)} zones to {output}")

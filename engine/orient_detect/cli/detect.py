@@ -2,12 +2,14 @@
 
 import math
 from collections import Counter
+from importlib import import_module
 from pathlib import Path
+from threading import Thread
 from typing import Any
 
 import click
 
-from ..settings import DEFAULT_CONFIDENCE, DEFAULT_TILE, Settings
+from ..settings import DEFAULT_CONFIDENCE, Settings
 from . import options
 
 
@@ -33,10 +35,8 @@ from . import options
     "--bbox", type=float, nargs=4, metavar="XMIN YMIN XMAX YMAX", help="In the raster's CRS."
 )
 @click.option("--aoi", type=options.EXISTING, help="Search only in this layer's polygons.")
-@click.option(
-    "--bands", type=options.listed(int), metavar="3,2,1", help="Red, green and blue, or one band."
-)
-@click.option("--tile", default=DEFAULT_TILE, metavar="PX", help="The side of a tile.")
+@options.bands
+@click.option("--tile", type=int, metavar="PX", help="The side of a tile.")
 @options.scales
 @options.device
 @click.option("--scheduler", metavar="ADDRESS", help="Search the tiles on this Dask cluster.")
@@ -85,6 +85,8 @@ def detect(
         from ..polygons import read_area
 
         survey.aoi = read_area(aoi)
+    if not text_format:  # pandas takes a third of a second to load, and is needed only at the end
+        Thread(target=import_module, args=["orient_detect.table"]).start()
     with progress_display() as show:
         findings = survey.findings(rasters, lambda share: show(share, "Detecting"))
     if text_format:

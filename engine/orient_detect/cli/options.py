@@ -36,9 +36,10 @@ def training_packages() -> Iterator[None]:
         raise ModelError(f"This needs {error.name}; install orient-detect[train].") from error
 
 
-data = click.option(
-    "--data", required=True, type=EXISTING, help="A DOTA, HRSC2016, DIOR-R or YOLO-OBB dataset."
+bands = click.option(
+    "--bands", type=listed(int), metavar="3,2,1", help="Red, green and blue, or one band."
 )
+report = click.option("--report", type=Path, metavar="FILE", help="Also write an HTML report.")
 model = click.option("--model", default=DEFAULT_MODEL, help="vodet, mgar or a model file.")
 device = click.option("--device", default="auto", help="auto, cpu, cuda or mps.")
 scales = click.option(

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from uuid import uuid4
 from xml.etree import ElementTree
 
 import numpy as np
@@ -42,7 +43,9 @@ class FilePicture:
     def identity(self) -> object:
         files = [os.stat(path) for path in self.source.stored.files if os.path.exists(path)]
         stamps = [(each.st_size, each.st_mtime_ns) for each in files]
-        return self.raster.address, self.raster.overrides, self.bands, self.extent, stamps
+        # An open dataset can have changed in memory, so its run is never resumed.
+        address = uuid4() if self.raster.opened else self.raster.address
+        return address, self.raster.overrides, self.bands, self.extent, stamps
 
     def names_at(self, points: Floats) -> list[str]:
         if not self.raster.sheets:

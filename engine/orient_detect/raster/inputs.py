@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from ..errors import RasterError
@@ -34,6 +34,7 @@ class RasterFile:
     address: str = field(repr=False)
     overrides: Overrides = field(default_factory=Overrides)
     sheets: Sequence[Sheet] = ()  # of a mosaic
+    opened: Any = field(default=None, repr=False)  # a rasterio dataset that is not ours to close
 
     @property
     def name(self) -> str:

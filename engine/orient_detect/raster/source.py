@@ -12,13 +12,14 @@ import rasterio
 from affine import Affine
 from numpy.typing import NDArray
 from pyproj import CRS
-from rasterio.enums import Resampling
+from rasterio.enums import Compression, Resampling
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 from rasterio.transform import GCPTransformer, RPCTransformer
 from rasterio.vrt import WarpedVRT
 from rasterio.windows import Window
 
 from ..boxes import Bools, Floats
+from ..cores import core_count
 from ..errors import RasterError, UnopenedRasterError
 from ..tiles import Rect
 from .inputs import RasterFile
@@ -27,7 +28,11 @@ from .picture import applied
 _GDAL_OPTIONS: dict[str, Any] = {
     "GDAL_CACHEMAX": 256 * 2**20,  # the default, a share of all memory, would fill and stay full
 }
+_CORES_TO_DECODE_TOGETHER = 4  # with fewer, one reader keeps up with the network
+if core_count() >= _CORES_TO_DECODE_TOGETHER:
+    _GDAL_OPTIONS["GDAL_NUM_THREADS"] = core_count() // 2
 _URL_OPTIONS = {
+    "GDAL_NUM_THREADS": 1,
     "GDAL_DISABLE_READDIR_ON_OPEN": "EMPTY_DIR",  # looking for sidecar files costs many requests
     "GDAL_HTTP_MAX_RETRY": 3,
     "GDAL_HTTP_RETRY_DELAY": 0.3,
@@ -44,6 +49,7 @@ class Source:
     def __init__(self, raster: RasterFile, stored: Any, dataset: Any) -> None:
         self.name, self.stored, self.dataset = raster.name, stored, dataset
         self.overrides = overrides = raster.overrides
+        self._borrowed = raster.opened
         self._options = _gdal_options(raster.address)
         self.extent = Rect(0, 0, dataset.width, dataset.height)
         self.stored_extent = Rect(0, 0, stored.width, stored.height)
@@ -52,6 +58,8 @@ class Source:
         self.crs = CRS.from_user_input(crs) if crs and not self.to_map.is_identity else None
         if self.to_map.is_identity and overrides.y_up:
             self.to_map = Affine.scale(1, -1)
+        is_tiled_jpeg = dataset.driver == "GTiff" and dataset.compression == Compression.jpeg
+        self._is_jpeg = is_tiled_jpeg and min(dataset.shape) >= 2048 and not dataset.overviews(1)
         self._turn = Lock()
 
     def read(
@@ -63,7 +71,9 @@ class Source:
                 list(bands),
                 window=_as_window(window),
                 out_shape=(len(bands), *shape),
-                resampling=Resampling.average if blend else Resampling.nearest,
+                resampling=Resampling.average
+                if blend and not self._decoder_blends(window, shape)
+                else Resampling.nearest,
             )
         return values
 
@@ -84,8 +94,14 @@ class Source:
         return np.column_stack([columns, rows]).reshape(points.shape)
 
     def close(self) -> None:
-        self.dataset.close()
-        self.stored.close()
+        for dataset in (self.dataset, self.stored):
+            if dataset is not self._borrowed:
+                dataset.close()
+
+    def _decoder_blends(self, window: Rect, shape: tuple[int, int]) -> bool:
+        """GDAL has libjpeg shrink a GeoTIFF as it decodes, but only if asked for nearest pixels."""
+        factors = {window.height / shape[0], window.width / shape[1]}
+        return self._is_jpeg and factors in ({2}, {4}, {8})
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
@@ -106,7 +122,7 @@ def open_source(raster: RasterFile) -> Source:
             rasterio.Env(**_gdal_options(raster.address)),
             warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning),
         ):
-            dataset = stored = rasterio.open(raster.address)
+            dataset = stored = raster.opened or rasterio.open(raster.address)
             if stored.transform.is_identity and (stored.gcps[0] or stored.rpcs):
                 dataset = _rectified(stored)
     except (RasterioError, ValueError):

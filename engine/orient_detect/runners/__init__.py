@@ -4,11 +4,14 @@ For each tile they return one row a candidate:
 ``x, y, length, width, angle, raw score, class, tile in the batch, cell x, cell y``.
 """
 
+import os
 import platform
 import shutil
 from collections.abc import Sequence
 from importlib.util import find_spec
 from typing import Protocol
+
+import cv2
 
 from ..boxes import Floats, Pixels
 from ..errors import ModelError
@@ -25,8 +28,8 @@ class Runner(Protocol):
 
     batch_size: int
 
-    def tiling(self, size: int, image: Rect) -> Tiling:
-        """How to cut `image` for this network, when tiles of `size` are wanted."""
+    def tiling(self, size: int | None, image: Rect) -> Tiling:
+        """How to cut `image` for this network, in tiles of `size` or of the size that suits it."""
         ...
 
     def run(self, tiles: Sequence[Pixels], threshold: float) -> list[Floats]:
@@ -40,12 +43,24 @@ def open_runner(model: Model, device: str = "auto") -> Runner:
             raise ModelError("An Ultralytics model runs on the CPU only; leave out --device.")
         return UltralyticsRunner(model)
     device = chosen_device(device)
+    if device == "cpu" and model.ranges() and _has_fast_integers():
+        from .openvino_runner import OpenVinoRunner
+
+        return OpenVinoRunner(model)
     if device == "cpu":
         return OnnxRunner(model)
     from ..networks.weights import load_detector
     from .torch_runner import TorchRunner
 
     return TorchRunner(load_detector(model), device)
+
+
+def _has_fast_integers() -> bool:
+    """Without VNNI, sums of 8-bit products overflow, and are hardly faster."""
+    if os.getenv("ORIENT_DETECT_EXACT") or not find_spec("openvino"):
+        return False
+    features = map(cv2.getHardwareFeatureName, filter(cv2.checkHardwareSupport, range(256)))
+    return not {"AVX512VNNI", "AVX_VNNI"}.isdisjoint(features)
 
 
 def chosen_device(device: str) -> str:

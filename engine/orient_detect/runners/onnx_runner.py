@@ -17,8 +17,8 @@ class OnnxRunner:
     def __init__(self, model: Model) -> None:
         self._session, self._room = model.session, Semaphore(tiles_in_network())
 
-    def tiling(self, size: int, image: Rect) -> Tiling:
-        return Tiling(size)
+    def tiling(self, size: int | None, image: Rect) -> Tiling:
+        return Tiling(size or 1536)  # a larger one would take the memory past 1.5 GB
 
     def run(self, tiles: Sequence[Pixels], threshold: float) -> list[Floats]:
         floor = np.array(threshold, np.float32)

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 
 from ..boxes import Floats, Pixels
+from ..errors import ModelError
 from ..networks.detector import Detector
 from ..tiles import Rect, Tiling
 
@@ -14,31 +15,48 @@ _TILE_COLUMN = 7
 
 
 class TorchRunner:
-    batch_size = 4
-
     def __init__(self, network: Detector, device: str) -> None:
         self._device = torch.device(device)
         self._network = network.eval().to(self._device).channels_last()
+        self.batch_size = 4
         self._turn = Lock()  # one batch on the device, while other threads read and merge
 
-    def tiling(self, size: int, image: Rect) -> Tiling:
-        return Tiling(size)
+    def tiling(self, size: int | None, image: Rect) -> Tiling:
+        return Tiling(size or 1536)
 
     def run(self, tiles: Sequence[Pixels], threshold: float) -> list[Floats]:
         results: dict[int, Floats] = {}
         for shape in {tile.shape for tile in tiles}:
             members = [index for index, tile in enumerate(tiles) if tile.shape == shape]
-            rows = self._run_batch(np.stack([tiles[index] for index in members]), threshold)
-            for place, index in enumerate(members):
-                results[index] = rows[rows[:, _TILE_COLUMN] == place]
+            while members:
+                batch = members[: self.batch_size]
+                try:
+                    rows = self._run_batch([tiles[index] for index in batch], threshold)
+                except RuntimeError as error:  # CUDA's is a subclass, and MPS has none of its own
+                    if "out of memory" not in str(error):
+                        raise
+                    self._shrink(len(batch))
+                    continue
+                for place, index in enumerate(batch):
+                    results[index] = rows[rows[:, _TILE_COLUMN] == place]
+                members = members[len(batch) :]
         return [results[index] for index in range(len(tiles))]
 
-    def _run_batch(self, batch: Pixels, threshold: float) -> Floats:
-        device = self._device
+    def _shrink(self, failed_size: int) -> None:
+        if failed_size == 1:
+            raise ModelError("The GPU has too little free memory; use smaller tiles, or the CPU.")
+        self.batch_size = min(self.batch_size, failed_size // 2)
+
+    def _run_batch(self, tiles: Sequence[Pixels], threshold: float) -> Floats:
+        device, shape = self._device, (len(tiles), *tiles[0].shape)
+        # Filled before its turn, and pinned, so that the GPU does not wait for the copy.
+        batch = torch.empty(shape, dtype=torch.uint8, pin_memory=device.type == "cuda")
+        np.stack(tiles, out=batch.numpy())
         half_precision = torch.autocast(device.type, torch.float16, enabled=device.type != "cpu")
         with self._turn, torch.inference_mode(), half_precision:
-            pixels = torch.from_numpy(batch).to(device, memory_format=torch.channels_last)
-            rows: Floats = (
-                self._network(pixels, torch.tensor(threshold, device=device)).cpu().numpy()
+            pixels = batch.to(device, non_blocking=True).contiguous(
+                memory_format=torch.channels_last
             )
+            candidates = self._network(pixels, torch.tensor(threshold, device=device))
+            rows: Floats = candidates.cpu().numpy()
         return rows

@@ -27,7 +27,7 @@ class UltralyticsRunner:
         has_nms = ast.literal_eval(model.metadata.get("args", "{}")).get("nms")
         self._is_end_to_end = bool(has_nms) or model.metadata.get("end2end") == "True"
 
-    def tiling(self, size: int, image: Rect) -> Tiling:
+    def tiling(self, size: int | None, image: Rect) -> Tiling:
         """The network's input has one size, which a core and its halo must share."""
         side = min(self._height, self._width)
         if max(image.width, image.height) <= side:

@@ -1,27 +1,29 @@
 """Answer the plugin's requests, one after another, and stay warm between them."""
 
-from ..errors import OrientDetectError
-from .channel import CancelledError, Channel
-from .detecting import detect, plan
+import platform
+from contextlib import suppress
+from importlib.metadata import PackageNotFoundError, version
+from importlib.util import find_spec
+
+import rasterio
+
+from ..errors import ModelError
+from ..settings import DEFAULT_MODEL
+from .channel import Channel
+from .checking import cells, estimate
+from .detecting import detect, detect_to_file, plan
 from .exporting import count, export
-from .models import starter_descriptions
+from .models import cards, warm_model
 
-_COMMANDS = {"plan": plan, "detect": detect, "export": export, "count": count}
-
-
-def main() -> None:
-    channel = Channel()
-    # On Windows an import hangs while another thread waits on standard input. Opening a model
-    # imports what is left, which is torch where there is a GPU, so it comes first.
-    channel.send({"event": "ready", "models": list(starter_descriptions())})
-    for request in channel.requests():
-        try:
-            request.stop_if_cancelled()
-            request.tell("finished", **_COMMANDS[request.message["command"]](request))
-        except CancelledError:
-            request.tell("cancelled")
-        except OrientDetectError as error:
-            request.tell("failed", message=str(error))
-
-
-main()
+channel = Channel()
+# On Windows an import hangs while another thread waits on standard input. Opening a model imports
+# what is left, which is torch where there is a GPU, so it comes first.
+with suppress(ModelError):  # a run with this model will tell the user
+    warm_model(DEFAULT_MODEL)
+can_train = all(map(find_spec, ("torch", "timm", "onnxscript")))
+versions = {"Python": platform.python_version(), "GDAL": rasterio.__gdal_version__}
+for name in ("numpy", "onnxruntime", "openvino", "rasterio", "torch"):
+    with suppress(PackageNotFoundError):
+        versions[name] = version(name)
+channel.send({"event": "ready", "can_train": can_train, "versions": versions})
+channel.serve([cards, plan, detect, detect_to_file, export, count, cells, estimate])

@@ -1,13 +1,16 @@
 """JSON lines to and from the plugin. The process exits as soon as its standard input closes."""
 
 import json
+import logging
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Sequence
 from itertools import count
 from queue import Empty, SimpleQueue
 from threading import Event, Lock, Thread
 from typing import Any
+
+from ..errors import OrientDetectError
 
 Message = dict[str, Any]
 
@@ -39,6 +42,15 @@ class Request:
             raise CancelledError
 
 
+class _Warnings(logging.Handler):
+    def __init__(self, request: Request) -> None:
+        super().__init__()
+        self._request = request
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._request.tell("warning", message=record.getMessage())
+
+
 class Channel:
     def __init__(self) -> None:
         # Native libraries print to standard output, so the messages get a private copy of it.
@@ -57,12 +69,21 @@ class Channel:
         ticket = next(self._tickets)
         return ticket, self._waiting.setdefault(ticket, SimpleQueue())
 
-    def requests(self) -> Iterator[Request]:
+    def serve(self, commands: Sequence[Callable[[Request], Message]]) -> None:
+        """A request names its command by the function's name."""
+        by_name = {command.__name__: command for command in commands}
         queue: SimpleQueue[Request] = SimpleQueue()
         Thread(target=self._listen, args=[queue], daemon=True).start()
         while True:
             request = queue.get()
-            yield request
+            logging.getLogger("orient_detect").handlers = [_Warnings(request)]
+            try:
+                request.stop_if_cancelled()
+                request.tell("finished", **by_name[request.message["command"]](request))
+            except CancelledError:
+                request.tell("cancelled")
+            except OrientDetectError as error:
+                request.tell("failed", message=str(error))
             del self._open[request.message["id"]]
 
     def _listen(self, queue: SimpleQueue[Request]) -> None:

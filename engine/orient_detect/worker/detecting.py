@@ -1,28 +1,24 @@
 """The ``plan`` and ``detect`` requests."""
 
+from collections import Counter
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
-from functools import partial
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
-import numpy as np
 import shapely
 
-from ..boxes import Pixels
 from ..cores import tiles_in_network
-from ..errors import RasterError, UnopenedRasterError
 from ..map_boxes import MapBoxes
-from ..raster.file_picture import FilePicture
-from ..raster.handed_picture import Bounds, HandedLayer, HandedPicture
-from ..raster.inputs import Overrides, RasterFile
-from ..raster.picture import Picture
 from ..run import Run, check_box_count
 from ..settings import Settings
-from ..survey import job_journal
+from ..survey import Finding, job_journal
+from ..table import as_tables
 from ..tile_search import TileSearch
+from ..writers.vector import ROWS_AT_ONCE, check_vector_output, write_vector
 from .channel import Message, Request
 from .earlier_boxes import EarlierBoxes
 from .models import warm_model
+from .pictures import opened_picture
 
 _BOXES_A_MESSAGE, _IDS_A_MESSAGE = 500, 200  # so that no message holds up QGIS's window
 _WORK_BESIDE_THE_NETWORK = 1.5  # reading, merging and storing, as a factor on its time
@@ -45,7 +41,7 @@ def plan(request: Request) -> Message:
 def detect(request: Request) -> Message:
     message = request.message
     model, settings = warm_model(message["model"]).model, Settings(**message["settings"])
-    journal = job_journal(model, settings, [message["layer"]["key"]])
+    journal = job_journal(model, settings, [message["imagery"]["layer"]["key"]])
     with _opened_run(request) as run, closing(run.steps(journal)) as steps:
         earlier = EarlierBoxes(run, message["boxes_file"])
         request.tell("started", classes=run.card.classes, record=run.record())
@@ -64,39 +60,35 @@ def detect(request: Request) -> Message:
         return {"valid_share": run.valid_share, "is_web": run.picture.is_web}
 
 
-def raster_file(description: Message) -> RasterFile:
-    return RasterFile(description["address"], Overrides(**description["overrides"]))
+def detect_to_file(request: Request) -> Message:
+    message = request.message
+    model, settings = warm_model(message["model"]).model, Settings(**message["settings"])
+    path = Path(message["path"])
+    journal = job_journal(model, settings, [message["imagery"]["layer"]["key"]])
+    check_vector_output(path, overwrite=True)  # as Processing's own algorithms do
+
+    def report(share: float) -> None:
+        request.tell("progress", share=share)
+        request.stop_if_cancelled()
+
+    with _opened_run(request) as run:
+        boxes = run.all_boxes(journal, report)
+        picture = run.picture
+        finding = Finding(picture.name, boxes, picture.crs, picture.extent, run.record())
+        write_vector(as_tables([finding], ROWS_AT_ONCE), path)
+        journal.discard()
+        counts = dict(Counter(boxes.fields["class"]).most_common())
+        return {"valid_share": run.valid_share, "is_web": picture.is_web, "counts": counts}
 
 
 @contextmanager
 def _opened_run(request: Request) -> Iterator[Run]:
     message = request.message
     warm, settings = warm_model(message["model"]), Settings(**message["settings"])
-    card, layer = warm.model.card, HandedLayer(**message["layer"])
-    area = shapely.from_wkt(message["area"])
+    card, area = warm.model.card, shapely.from_wkt(message["area"])
     with ExitStack() as stack:
-        picture: Picture | None = None
-        if message["file"]:
-            with suppress(UnopenedRasterError):
-                opened = FilePicture(raster_file(message["file"]), settings.bands)
-                picture = stack.enter_context(closing(opened))
-        if not picture:
-            near = shapely.get_coordinates((area or shapely.box(*layer.bounds)).centroid)[0]
-            gsd_m, fetch = settings.gsd or card.gsd_m, partial(_fetched, request)
-            picture = HandedPicture(layer, fetch, gsd_m, near, message["screen_pixel"])
+        picture = opened_picture(request, message["imagery"], settings.gsd or card.gsd_m, stack)
         yield Run(picture, TileSearch(warm.runner, card, settings.conf), settings, area)
-
-
-def _fetched(request: Request, bounds: Bounds, shape: tuple[int, int]) -> Pixels:
-    """The pixels come in a file, as megabytes of JSON would hold up QGIS's window."""
-    reply = request.ask("pixels", bounds=bounds, shape=shape)
-    if not reply["path"]:
-        raise RasterError(
-            "QGIS could not hand over the imagery; free some disk space and try again."
-        )
-    pixels = np.fromfile(reply["path"], np.uint8).reshape(*shape, 4)
-    Path(reply["path"]).unlink()
-    return pixels
 
 
 def _rows(boxes: MapBoxes) -> list[Message]:

@@ -11,10 +11,10 @@ from ..polygons import fitted_corners, read_polygons
 from ..raster.ground import Ground
 from ..raster.source import open_source
 from ..writers.pixel_text import ImageBoxes, check_text_output, write_text
-from ..writers.vector import check_vector_output, write_vector
-from ..zones import RUNS_KEY, counts_in_zones
+from ..writers.vector import check_counts_output, check_vector_output, write_vector
+from ..zones import RUNS_KEY, counted_boxes, counts_in_zones, runs_of
 from .channel import Message, Request
-from .detecting import raster_file
+from .pictures import raster_file
 
 
 def export(request: Request) -> Message:
@@ -52,7 +52,12 @@ def _measure_edited(table: GeoDataFrame) -> None:
 
 
 def count(request: Request) -> Message:
+    """`runs` are the records, or the file that may hold them."""
     message = request.message
-    boxes, zones = read_polygons(message["boxes"]), read_polygons(message["zones"])
-    write_vector([counts_in_zones(boxes, zones, message["runs"])], Path(message["path"]))
+    path, runs = Path(message["path"]), message["runs"]
+    check_counts_output(path, overwrite=True)
+    boxes = counted_boxes(message["boxes"], message.get("threshold", 0))
+    if isinstance(runs, str):
+        runs = runs_of(runs) if Path(runs).suffix == ".gpkg" else []
+    write_vector([counts_in_zones(boxes, read_polygons(message["zones"]), runs)], path)
     return {}

@@ -1,9 +1,8 @@
 """The models that the worker keeps warm."""
 
 import time
-import traceback
-from collections.abc import Iterator
-from functools import cached_property, lru_cache
+from dataclasses import asdict
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +11,7 @@ from ..errors import ModelError
 from ..model_file import model_path, open_model, starter_models
 from ..runners import open_runner
 from ..tiles import Rect
-from .channel import Message
+from .channel import Message, Request
 
 _TRIAL = Rect(0, 0, 10_000, 10_000)
 
@@ -38,14 +37,21 @@ def warm_model(model: str) -> WarmModel:
     return _cached(path, path.stat().st_mtime_ns)
 
 
-def starter_descriptions() -> Iterator[Message]:
-    for name in starter_models():
+def cards(request: Request) -> Message:
+    """Of the starter models and of some files. One that cannot be opened has a `problem`."""
+    rows = []
+    for model in [*starter_models(), *request.message["paths"]]:
         try:
-            card = warm_model(name).model.card
-        except ModelError:
-            traceback.print_exc()  # a run with this model will tell the user
-        else:
-            yield {"name": name, "classes": card.classes, "terms": card.terms}
+            path = model_path(model)
+            rows.append({"model": model, "card": _card(path, path.stat().st_mtime_ns)})
+        except ModelError as error:
+            rows.append({"model": model, "problem": str(error)})
+    return {"models": rows}
+
+
+@cache
+def _card(path: Path, _modified: int) -> Message:
+    return asdict(open_model(path).card)
 
 
 @lru_cache(maxsize=3)

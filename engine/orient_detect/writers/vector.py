@@ -39,6 +39,12 @@ def check_vector_output(path: Path, *, overwrite: bool) -> None:
         raise OutputError(f"{path} is open in another program; close it or choose another name.")
 
 
+def check_counts_output(path: Path, *, overwrite: bool) -> None:
+    if path.suffix == ".shp":
+        raise OutputError("A Shapefile would cut the columns' names short; write a GeoPackage.")
+    check_vector_output(path, overwrite=overwrite)
+
+
 def write_vector(tables: Iterable["GeoDataFrame"], path: Path) -> None:
     """`tables` are the parts of one layer."""
     from pyogrio.errors import DataLayerError, DataSourceError

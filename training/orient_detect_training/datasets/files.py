@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from orient_detect.boxes import Pixels
+from orient_detect.boxes import Ints, Pixels
 from orient_detect.errors import LabelError
 
 _IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp"}
@@ -40,6 +40,10 @@ def read_image(path: Path) -> Pixels:
     if pixels is None or pixels.dtype != np.uint8:
         raise _unreadable(path)
     return np.asarray(pixels, np.uint8)
+
+
+def read_zones(path: Path) -> Ints:
+    return np.asarray(cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED), np.int16)
 
 
 def read_text(path: Path) -> str:

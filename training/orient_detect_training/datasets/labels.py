@@ -1,7 +1,7 @@
 """Labelled images, in the form that every dataset reader returns."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 from zlib import crc32
@@ -41,6 +41,8 @@ class LabelledImage:
     labels: Ints
     ignored: Bools  # neither object nor background
     gsd_m: float | None
+    zones: Path | None = None  # an image of zone numbers; with none, all of it is zone 1
+    rejected: Floats = field(default_factory=lambda: np.empty((0, 5)))  # boxes to look at again
 
     @property
     def scene(self) -> str:
@@ -55,8 +57,11 @@ class LabelledImage:
 
 @dataclass(frozen=True)
 class Dataset:
+    """A zone is ground on which every object of certain classes is labelled. Zone 0 has none."""
+
     classes: tuple[str, ...]
     images: Sequence[LabelledImage]
+    zones: tuple[frozenset[str], ...]
 
     @classmethod
     def of(cls, files: Iterable[LabelFile], pixel_sizes: Mapping[str, float | None]) -> "Dataset":
@@ -72,13 +77,21 @@ class Dataset:
             images.append(
                 LabelledImage(path, image_size(path), *place, gsd_m or pixel_sizes.get(path.stem))
             )
-        return cls(tuple(seen), images).led_by(sorted(seen))
+        return cls(tuple(seen), images, (frozenset(), frozenset(seen))).led_by(sorted(seen))
 
     def led_by(self, first_classes: Sequence[str]) -> "Dataset":
         """The same labels, numbered so that these classes come first."""
         classes = tuple(dict.fromkeys([*first_classes, *self.classes]))
         numbers = np.array([classes.index(name) for name in self.classes], np.int64)
-        return Dataset(classes, [replace(i, labels=numbers[i.labels]) for i in self.images])
+        images = [replace(image, labels=numbers[image.labels]) for image in self.images]
+        return Dataset(classes, images, self.zones)
+
+    def reviewed_everywhere(self) -> frozenset[str]:
+        return frozenset() if any(image.zones for image in self.images) else self.zones[1]
+
+    def is_reviewed(self) -> Bools:
+        """By zone and class."""
+        return np.array([[name in zone for name in self.classes] for zone in self.zones])
 
     def split(self) -> tuple["Dataset", "Dataset"]:
         """Images to learn from, and whole scenes withheld to score and calibrate on.
@@ -91,8 +104,8 @@ class Dataset:
         if len(scenes) < _FEWEST_SCENES_TO_WITHHOLD_FROM:
             withheld = set()
         return (
-            Dataset(self.classes, [i for i in self.images if i.scene not in withheld]),
-            Dataset(self.classes, [i for i in self.images if i.scene in withheld]),
+            replace(self, images=[i for i in self.images if i.scene not in withheld]),
+            replace(self, images=[i for i in self.images if i.scene in withheld]),
         )
 
     def teachable_boxes(self) -> tuple[Floats, Ints]:

@@ -16,16 +16,18 @@ class Batch(NamedTuple):
     labels: Tensor
     ignored: Tensor
     images: Tensor  # which image each box is in
+    zones: Tensor  # (images, size, size)
 
     @classmethod
     def of(cls, crops: Sequence[Crop]) -> "Batch":
-        pixels, boxes, labels, ignored = zip(*crops, strict=True)
+        pixels, boxes, labels, ignored, zones = zip(*crops, strict=True)
         return cls(
             torch.from_numpy(np.stack(pixels)).permute(0, 3, 1, 2),
             torch.from_numpy(np.concatenate(boxes)).float(),
             torch.from_numpy(np.concatenate(labels)),
             torch.from_numpy(np.concatenate(ignored)),
             torch.repeat_interleave(torch.tensor([len(each) for each in boxes])),
+            torch.from_numpy(np.stack(zones)),
         )
 
     def to(self, device: torch.device) -> "Batch":

@@ -11,6 +11,9 @@ from orient_detect.boxes import Bools, Floats, Ints, Pixels, half_extents, norma
 from orient_detect.overlap import shared_area
 from orient_detect.tiles import Rect
 
+from ..datasets.files import read_image, read_zones
+from ..datasets.labels import LabelledImage
+
 SHORTEST_OBJECT = 7  # pixels
 _LEAST_VISIBLE_SHARE = 0.6
 
@@ -20,21 +23,29 @@ class Crop(NamedTuple):
     boxes: Floats
     labels: Ints
     ignored: Bools
+    zones: Ints  # (height, width), as the dataset numbers them
+
+    @classmethod
+    def of(cls, image: LabelledImage) -> "Crop":
+        zones = read_zones(image.zones) if image.zones else np.ones(image.size[::-1], np.int16)
+        return cls(read_image(image.path), image.boxes, image.labels, image.ignored, zones)
 
     @property
     def extent(self) -> Rect:
         return Rect(0, 0, self.pixels.shape[1], self.pixels.shape[0])
 
     def part(self, rect: Rect) -> "Crop":
-        pixels = self.pixels[rect.top : rect.bottom, rect.left : rect.right].copy()
+        window = np.s_[rect.top : rect.bottom, rect.left : rect.right]
+        pixels, zones = self.pixels[window].copy(), self.zones[window].copy()
         boxes = self.boxes - np.array([rect.left, rect.top, 0, 0, 0])
-        return self._replace(pixels=pixels, boxes=boxes)._trimmed()
+        return self._replace(pixels=pixels, boxes=boxes, zones=zones)._trimmed()
 
     def placed(self, placement: Floats, size: int) -> "Crop":
         """Moved into a square by `placement`, a 2 x 3 similarity."""
         pixels, boxes = _warped(self.pixels, placement, size), _placed(self.boxes, placement)
         ignored = self.ignored | (boxes[:, 2] < SHORTEST_OBJECT)
-        return Crop(pixels, boxes, self.labels, ignored)._trimmed()
+        zones = cv2.warpAffine(self.zones, placement, (size, size), flags=cv2.INTER_NEAREST)
+        return Crop(pixels, boxes, self.labels, ignored, np.asarray(zones, np.int16))._trimmed()
 
     def _trimmed(self) -> "Crop":
         """Boxes outside are dropped. Those mostly outside are neither object nor background."""
@@ -43,30 +54,49 @@ class Crop(NamedTuple):
         boxes = self.boxes[near]
         visible_area = shared_area(boxes, np.array([[*middle, *(2 * middle), 0]]))
         is_cut_off = visible_area < _LEAST_VISIBLE_SHARE * boxes[:, 2] * boxes[:, 3]
-        return Crop(self.pixels, boxes, self.labels[near], self.ignored[near] | is_cut_off)
+        ignored = self.ignored[near] | is_cut_off
+        return self._replace(boxes=boxes, labels=self.labels[near], ignored=ignored)
 
 
 def mosaic(crops: Sequence[Crop], x: int, y: int) -> Crop:
     """The middles of four equal squares, around the point (x, y) of one such square."""
     size = len(crops[0].pixels)
-    pixels, parts = np.empty_like(crops[0].pixels), []
+    pixels, zones, parts = np.empty_like(crops[0].pixels), np.empty_like(crops[0].zones), []
     quarters = [Rect(0, 0, x, y), Rect(x, 0, size, y), Rect(0, y, x, size), Rect(x, y, size, size)]
     for crop, quarter in zip(crops, quarters, strict=True):
         left, top = (size - quarter.width) // 2, (size - quarter.height) // 2
         part = crop.part(Rect(left, top, left + quarter.width, top + quarter.height))
-        pixels[quarter.top : quarter.bottom, quarter.left : quarter.right] = part.pixels
+        window = np.s_[quarter.top : quarter.bottom, quarter.left : quarter.right]
+        pixels[window], zones[window] = part.pixels, part.zones
         parts.append(part._replace(boxes=part.boxes + np.array([*quarter[:2], 0, 0, 0])))
-    return _with_labels_of(parts, pixels)
+    return _with_labels_of(parts, pixels, zones)
+
+
+def side_by_side(crops: Sequence[Crop]) -> Crop:
+    """Four equal squares as one."""
+    size = len(crops[0].pixels)
+    corners = np.array([(0, 0), (size, 0), (0, size), (size, size)])
+    parts = [
+        c._replace(boxes=c.boxes + np.array([*xy, 0, 0, 0]))
+        for c, xy in zip(crops, corners, strict=True)
+    ]
+    pixels, zones = (
+        np.vstack([np.hstack(planes[:2]), np.hstack(planes[2:])])
+        for planes in ([crop.pixels for crop in crops], [crop.zones for crop in crops])
+    )
+    return _with_labels_of(parts, pixels, zones)
 
 
 def mixup(first: Crop, second: Crop) -> Crop:
     blend = cv2.addWeighted(first.pixels, 0.5, second.pixels, 0.5, 0)
-    return _with_labels_of([first, second], np.asarray(blend))
+    return _with_labels_of(
+        [first, second], np.asarray(blend), first.zones * (first.zones == second.zones)
+    )
 
 
-def _with_labels_of(crops: Sequence[Crop], pixels: Pixels) -> Crop:
-    _, boxes, labels, ignored = zip(*crops, strict=True)
-    return Crop(pixels, np.concatenate(boxes), np.concatenate(labels), np.concatenate(ignored))
+def _with_labels_of(crops: Sequence[Crop], pixels: Pixels, zones: Ints) -> Crop:
+    boxes, labels, ignored = map(np.concatenate, list(zip(*crops, strict=True))[1:4])
+    return Crop(pixels, boxes, labels, ignored, zones)
 
 
 def _placed(boxes: Floats, placement: Floats) -> Floats:

@@ -5,6 +5,7 @@ which mixes them with other scenes' pieces and bounds the memory.
 """
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -12,13 +13,14 @@ import numpy as np
 from orient_detect.boxes import Floats, Ints
 from orient_detect.tiles import Rect
 
-from ..datasets.files import read_image
 from ..datasets.labels import Dataset, LabelledImage
 from .crops import Crop
 
 _ANYWHERE_SHARE = 0.2  # of pieces, which aim at no object and so teach background
 _POOL_SIZE = 32
 _MOST_PIECES_AN_IMAGE = 8
+_CACHED_PIXELS = 40e6  # a small dataset is decoded only once
+_REJECTED = -1
 
 
 class Piece(NamedTuple):
@@ -30,23 +32,26 @@ class Piece(NamedTuple):
 def endless_pieces(dataset: Dataset, side: int, random: np.random.Generator) -> Iterator[Piece]:
     aims, cumulative_odds = _aims(dataset)
     pool: list[Piece] = []
+    largest = max(image.size[0] * image.size[1] for image in dataset.images)
+    decoded = lru_cache(int(_CACHED_PIXELS // largest))(lambda i: Crop.of(dataset.images[i]))
     while True:
         index, label = aims[np.searchsorted(cumulative_odds, random.random())]
         if random.random() < _ANYWHERE_SHARE:
             index, label = random.integers(len(dataset.images)), None
-        pool += _pieces_of(dataset.images[index], label, side, random)
+        pool += _pieces_of(dataset.images[index], decoded(int(index)), label, side, random)
         while len(pool) > _POOL_SIZE:
             yield pool.pop(random.integers(len(pool)))
 
 
 def _pieces_of(
-    image: LabelledImage, label: int | None, side: int, random: np.random.Generator
+    image: LabelledImage, whole: Crop, label: int | None, side: int, random: np.random.Generator
 ) -> Iterator[Piece]:
-    whole = Crop(read_image(image.path), image.boxes, image.labels, image.ignored)
     size = np.array(image.size)
     for _ in range(np.clip(size.prod() // side**2, 1, _MOST_PIECES_AN_IMAGE)):
         aim = None
-        if label is not None:
+        if label == _REJECTED:
+            aim = random.choice(image.rejected)
+        elif label is not None:
             aim = random.choice(image.boxes[(image.labels == label) & image.teachable])
         centre = random.uniform(0, size) if aim is None else aim[:2]
         sides = np.minimum(size, side if aim is None else max(side, 1.5 * aim[2]))
@@ -62,11 +67,14 @@ def _aims(dataset: Dataset) -> tuple[Ints, Floats]:
     rows = [
         (index, label, count)
         for index, image in enumerate(dataset.images)
-        for label, count in enumerate(np.bincount(image.labels[image.teachable]))
+        for label, count in enumerate(
+            [len(image.rejected), *np.bincount(image.labels[image.teachable])], start=_REJECTED
+        )
         if count
     ]
     table = np.array(rows)
     odds = table[:, 2] ** 0.3
-    odds /= np.bincount(table[:, 1], odds)[table[:, 1]] ** 0.4
+    kinds = table[:, 1] - _REJECTED
+    odds /= np.bincount(kinds, odds)[kinds] ** 0.4
     cumulative = np.cumsum(odds)
     return table[:, :2], cumulative / cumulative[-1]

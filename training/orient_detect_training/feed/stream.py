@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from torch.utils.data import IterableDataset, get_worker_info
 
-from orient_detect.boxes import Floats
+from orient_detect.boxes import Floats, Pixels
 from orient_detect.card import Card
 from orient_detect.tiles import ALIGNMENT
 
@@ -15,13 +15,16 @@ from ..datasets.labels import Dataset, is_squarish
 from ..recipe import Augmentation, Recipe
 from .appearance import as_another_sensor, hsv_shifted
 from .batch import Batch
-from .crops import SHORTEST_OBJECT, Crop, mixup, mosaic
+from .crops import SHORTEST_OBJECT, Crop, mixup, mosaic, side_by_side
 from .pieces import Piece, endless_pieces
+from .sketches import sketch
 
 SCALE_LIMITS = (0.25, 4.0)
+SKETCH_ZONE = -1
 
 _COLOURS = {"sensors": as_another_sensor, "hsv": hsv_shifted}
 _SMALLEST_SIZE = 2 * ALIGNMENT
+_SKETCHES = 40
 
 
 @dataclass
@@ -31,6 +34,7 @@ class CropStream(IterableDataset[Batch]):
     recipe: Recipe
     augmentation: Augmentation
     seed: Sequence[int]
+    has_sketches: bool = False  # one in each batch
 
     def __iter__(self) -> Iterator[Batch]:
         worker, recipe = get_worker_info(), self.recipe
@@ -38,21 +42,38 @@ class CropStream(IterableDataset[Batch]):
         piece_side = max(recipe.crop_sizes) * (3 if self.augmentation.rescale else 2)
         self._pieces = endless_pieces(self.dataset, piece_side, random)
         self._is_round = np.isin(self.card.classes, self.card.round_classes)
+        self._sketches: list[Pixels] = []
         jitter = self.augmentation.size_jitter
         while True:
             plain_size = int(random.choice(recipe.crop_sizes))
             steps = int(random.integers(-jitter, jitter, endpoint=True))
             size = max(plain_size + ALIGNMENT * steps, _SMALLEST_SIZE)
-            count = recipe.crops_a_batch(plain_size)
-            yield Batch.of([self._sample(size, size / plain_size) for _ in range(count)])
+            count = recipe.crops_a_batch(plain_size) + self.has_sketches
+            is_joined = count >= 4 and random.random() < self.augmentation.joined_share
+            count -= count % 4 * is_joined
+            crops = [self._sample(size, size / plain_size) for _ in range(count)]
+            if self.has_sketches:
+                crops[-1] = self._cut(self._sketch(), size, 1)
+            crops = list(map(self._recoloured, crops))
+            if is_joined:
+                crops = [side_by_side(crops[start : start + 4]) for start in range(0, count, 4)]
+            yield Batch.of(crops)
 
     def _sample(self, size: int, zoom: float) -> Crop:
         if self.augmentation.mosaic_and_mixup:
             x, y = self._random.integers(size // 4, 3 * size // 4, 2).tolist()
             crop = mosaic([self._crop(size, zoom) for _ in range(4)], x, y)
-            crop = mixup(crop, self._crop(size, zoom))
-        else:
-            crop = self._crop(size, zoom)
+            return mixup(crop, self._crop(size, zoom))
+        return self._crop(size, zoom)
+
+    def _sketch(self) -> Piece:
+        if len(self._sketches) < _SKETCHES:
+            self._sketches.append(sketch(self._random))
+        pixels, none = self._sketches[self._random.integers(len(self._sketches))], np.empty(0, int)
+        zones = np.full(pixels.shape[:2], SKETCH_ZONE, np.int16)
+        return Piece(Crop(pixels, np.empty((0, 5)), none, none > 0, zones), None, None)
+
+    def _recoloured(self, crop: Crop) -> Crop:
         if self.augmentation.colours:
             return crop._replace(
                 pixels=_COLOURS[self.augmentation.colours](crop.pixels, self._random)
@@ -60,7 +81,9 @@ class CropStream(IterableDataset[Batch]):
         return crop
 
     def _crop(self, size: int, zoom: float) -> Crop:
-        piece = next(self._pieces)
+        return self._cut(next(self._pieces), size, zoom)
+
+    def _cut(self, piece: Piece, size: int, zoom: float) -> Crop:
         scale = zoom * (self._scale(piece, size) if self.augmentation.rescale else 1)
         linear = scale * self._orientation()
         shift = np.round(size / 2 - linear @ self._centre(piece, size / scale))

@@ -7,10 +7,19 @@ from orient_detect.networks.mgar import MgarHead
 
 from ..feed.batch import Batch
 from .mgar import mgar_loss
+from .pairs import Background
 from .vodet import vodet_loss
 
 
-def detection_loss(head: Head, cells: Cells, batch: Batch, *, as_published: bool) -> Tensor:
+def detection_loss(
+    head: Head,
+    cells: Cells,
+    batch: Batch,
+    background: Background | None = None,
+    *,
+    as_published: bool,
+) -> Tensor:
+    background = background or Background.everywhere(cells)
     if isinstance(head, MgarHead):
-        return mgar_loss(head, cells, batch, as_published)
-    return vodet_loss(head, cells, batch, as_published)
+        return mgar_loss(head, cells, batch, background, as_published)
+    return vodet_loss(head, cells, batch, background, as_published)

@@ -17,7 +17,7 @@ from orient_detect.overlap import iou
 
 from ..feed.batch import Batch
 from .anchors import anchor_pairs
-from .pairs import summed_loss
+from .pairs import Background, summed_loss
 
 
 class _Weights(NamedTuple):
@@ -33,7 +33,9 @@ _MEASURED_WEIGHTS = _Weights(8, 8, 2, 2, 0.25)  # a light network learns much fa
 _LEAST_IOU = 0.01
 
 
-def mgar_loss(head: MgarHead, cells: Cells, batch: Batch, as_published: bool) -> Tensor:
+def mgar_loss(
+    head: MgarHead, cells: Cells, batch: Batch, background: Background, as_published: bool
+) -> Tensor:
     weights = _PUBLISHED_WEIGHTS if as_published else _MEASURED_WEIGHTS
     positives = anchor_pairs(head, batch)
     truth, predicted = batch.boxes[positives.boxes], head.predict_slots(cells, positives.slots)
@@ -52,6 +54,7 @@ def mgar_loss(head: MgarHead, cells: Cells, batch: Batch, as_published: bool) ->
         cells,
         batch,
         positives,
+        background,
         slot_losses=losses,
         overlaps=None if as_published else overlaps,
         object_loss=partial(_focal_loss, weight=weights.objectness, as_published=as_published),

@@ -23,6 +23,18 @@ class Pairs(NamedTuple):
         return Pairs(self.boxes[rows], self.slots[rows])
 
 
+class Background(NamedTuple):
+    """The objectness that each slot learns if it has no label, and how much that weighs."""
+
+    wanted: Tensor
+    weights: Tensor
+
+    @classmethod
+    def everywhere(cls, cells: Cells) -> "Background":
+        logits = cells.objectness.detach().flatten()
+        return cls(torch.zeros_like(logits), torch.ones_like(logits))
+
+
 def pairs_on_boxes(head: Head, cells: Cells, batch: Batch, wanted: Tensor) -> Pairs:
     """The slots in each wanted box's inscribed ellipse or near its centre, so none goes without."""
     points = head.points(cells.grid).flatten(0, 1)
@@ -55,6 +67,7 @@ def summed_loss(
     cells: Cells,
     batch: Batch,
     positives: Pairs,
+    background: Background,
     *,
     slot_losses: Tensor,
     overlaps: Tensor | None,
@@ -65,8 +78,7 @@ def summed_loss(
     Without `overlaps` this is the papers' sum. With them, objectness learns how well the slot's box
     fits, so that merging keeps the best box, and boxes in a crowd weigh less.
     """
-    objectness = cells.objectness.flatten()
-    wanted, weights = torch.zeros_like(objectness), torch.ones_like(objectness)
+    objectness, (wanted, weights) = cells.objectness.flatten(), background
     says = torch.ones_like(slot_losses) if overlaps is None else _says(batch)[positives.boxes]
     wanted[positives.slots] = 1 if overlaps is None else overlaps.detach().clamp(0.1, 1)
     weights[pairs_on_boxes(head, cells, batch, batch.ignored).slots] = 0

@@ -18,7 +18,7 @@ from orient_detect.overlap import iou
 from ..datasets.labels import is_squarish
 from ..feed.batch import Batch
 from .adacfps import adacfps
-from .pairs import summed_loss
+from .pairs import Background, summed_loss
 
 _OVERLAP_WEIGHT = 4.0
 _QUADRANT_WEIGHT = 0.25
@@ -26,7 +26,9 @@ _QUADRANT_WEIGHT = 0.25
 _bce = partial(binary_cross_entropy_with_logits, reduction="none")
 
 
-def vodet_loss(head: Head, cells: Cells, batch: Batch, as_published: bool) -> Tensor:
+def vodet_loss(
+    head: Head, cells: Cells, batch: Batch, background: Background, as_published: bool
+) -> Tensor:
     positives = adacfps(head, cells, batch)
     truth, predicted = batch.boxes[positives.boxes], head.predict_slots(cells, positives.slots)
     if as_published:
@@ -38,7 +40,14 @@ def vodet_loss(head: Head, cells: Cells, batch: Batch, as_published: bool) -> Te
     classes = one_hot(batch.labels[positives.boxes], predicted.classes.shape[1])
     losses = box_losses + _bce(predicted.classes, classes.float()).sum(1)
     return summed_loss(
-        head, cells, batch, positives, slot_losses=losses, overlaps=overlaps, object_loss=_bce
+        head,
+        cells,
+        batch,
+        positives,
+        background,
+        slot_losses=losses,
+        overlaps=overlaps,
+        object_loss=_bce,
     )
 
 

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,25 +11,28 @@ from orient_detect.model_file import Model
 from orient_detect.runners import open_runner
 from orient_detect.settings import Settings
 
-from ..datasets import read_dataset
+from ..datasets.labels import Dataset
 from .evaluation import Evaluation, OpenImage, decoded, evaluate
 from .metrics import full_summary
 
 log = logging.getLogger("orient_detect")
 
 
-def score_model(
+def score_dataset(
     model: Model,
-    data: Path,
+    dataset: Dataset,
     settings: Settings,
     device: str = "auto",
     progress: Callable[[float], None] | None = None,
     open_image: OpenImage = decoded,
 ) -> tuple[Evaluation, dict[str, Any]]:
-    dataset, card = read_dataset(data, for_training=False), model.card
+    card = model.card
     labelled = [dataset.classes[label] for label in np.unique(dataset.teachable_boxes()[1])]
     if not labelled:
-        raise LabelError(f"{data} has no labels that count; difficult ones are never scored.")
+        raise LabelError(
+            "There are no labels that count; difficult ones, and those off reviewed ground, "
+            "are never scored."
+        )
     unknown = [name for name in labelled if name not in card.classes]
     if unknown:
         log.warning("The model does not know %s, which therefore score 0.", ", ".join(unknown))

@@ -4,26 +4,29 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from orient_detect.card import Card
+
 from .evaluation import Evaluation, Ranking
 
 _LIMITS = (0.08, 0.85)
-_LABELS_FOR_HALF_TRUST = 50
+_LABELS_FOR_HALF_TRUST = 25
 
 
-def count_thresholds(classes: Sequence[str], evaluation: Evaluation) -> dict[str, float]:
+def count_thresholds(card: Card, evaluation: Evaluation) -> dict[str, float]:
     """The raw score at which false boxes and missed objects cancel out.
 
     A class with few labels leans on the threshold of all classes together, but only upwards: twenty
-    boxes for two labels show that a threshold is too low, however few the labels are.
+    boxes for two labels show that a threshold is too low, however few the labels are. A class
+    that has a threshold on `card` leans on that one.
     """
     rankings = evaluation.rankings(0.5)
     pooled = _balancing_score(list(rankings.values()))
-    thresholds = dict.fromkeys(classes, pooled)
-    for name in rankings.keys() & classes:
-        ranking = rankings[name]
-        trust = ranking.label_count / (ranking.label_count + _LABELS_FOR_HALF_TRUST)
-        own = _balancing_score([ranking])
-        thresholds[name] = max(own, trust * own + (1 - trust) * pooled)
+    thresholds = dict.fromkeys(card.classes, pooled) | card.thresholds
+    for name in rankings.keys() & card.classes:
+        own, labels = _balancing_score([rankings[name]]), rankings[name].label_count
+        trust = labels / (labels + _LABELS_FOR_HALF_TRUST)
+        blend = trust * own + (1 - trust) * thresholds[name]
+        thresholds[name] = blend if name in card.thresholds else max(own, blend)
     return {name: round(threshold, 3) for name, threshold in thresholds.items()}
 
 

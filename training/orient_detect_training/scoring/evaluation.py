@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,14 +12,15 @@ import numpy as np
 from orient_detect.boxes import Bools, Detections, Floats, Ints
 from orient_detect.card import Card
 from orient_detect.cores import worker_count
-from orient_detect.imagery import ArrayImagery, Imagery
+from orient_detect.imagery import ArrayImagery, Imagery, Patch
 from orient_detect.merge import pairs_between
 from orient_detect.overlap import iou_with_outlines
 from orient_detect.runners import Runner
 from orient_detect.search import Search
-from orient_detect.tile_search import TileSearch
+from orient_detect.tile_search import TileSearch, reduced_extent
+from orient_detect.tiles import Rect
 
-from ..datasets.files import read_image
+from ..datasets.files import read_image, read_zones
 from ..datasets.labels import Dataset, LabelledImage
 
 LOWEST_SCORE = 0.01
@@ -46,7 +48,7 @@ class Evaluation:
     """All images' detections, best first, and all their labels, in flat arrays."""
 
     def __init__(self, dataset: Dataset, found: Sequence[Detections]) -> None:
-        self.dataset = dataset
+        self.dataset, self._found_by_image = dataset, found
         images, numbers = dataset.images, np.arange(len(dataset.images))
         label_counts = [len(image.labels) for image in images]
         self.truth = Detections(
@@ -69,6 +71,13 @@ class Evaluation:
             )
             for parts in zip(*map(_best_matches, images, found), strict=True)
         )
+
+    def calibrated(self, card: Card) -> "Evaluation":
+        """The same detections, if their scores are raw."""
+        found = [
+            replace(f, scores=card.calibrated(f.scores, f.labels)) for f in self._found_by_image
+        ]
+        return Evaluation(self.dataset, found)
 
     def rankings(self, least_iou: float) -> dict[str, Ranking]:
         """For each class that has labels. Of several boxes on one label, the best is the hit."""
@@ -98,13 +107,16 @@ def evaluate(
     scales: Sequence[float] = (1,),
     progress: Callable[[float], None] | None = None,
     open_image: OpenImage = decoded,
+    zoom: float = 1,
 ) -> Evaluation:
-    """Search every image at its own pixel size."""
+    """Search every image at its own pixel size, or enlarged by `zoom`."""
+    dataset = dataset.led_by(card.classes)
     search, found = Search(TileSearch(runner, card, LOWEST_SCORE), scales=scales), []
 
     def search_image(image: LabelledImage) -> Detections:
         with open_image(image.path) as imagery:
-            return search.everything(imagery)
+            found = search.everything(_Zoomed(imagery, zoom)).moved(0, 0, 1 / zoom)
+        return _on_reviewed_ground(found, image, dataset) if image.zones else found
 
     pool = ThreadPoolExecutor(min(worker_count(), 2))  # each search has workers of its own
     try:
@@ -114,7 +126,24 @@ def evaluate(
                 progress(len(found) / len(dataset.images))
     finally:
         pool.shutdown(cancel_futures=True)
-    return Evaluation(dataset.led_by(card.classes), found)
+    return Evaluation(dataset, found)
+
+
+class _Zoomed:
+    def __init__(self, imagery: Imagery, zoom: float) -> None:
+        self._imagery, self._zoom = imagery, zoom
+        self.extent = reduced_extent(imagery, 1 / zoom)
+
+    def read(self, window: Rect, reduction: float = 1) -> Patch:
+        return self._imagery.read(window, reduction / self._zoom)
+
+
+def _on_reviewed_ground(found: Detections, image: LabelledImage, dataset: Dataset) -> Detections:
+    """A box on a label stays too, though its centre may lie just across the edge."""
+    assert image.zones
+    x, y = np.clip(found.boxes[:, :2], 0, np.subtract(image.size, 1)).astype(int).T
+    is_reviewed = dataset.is_reviewed()[read_zones(image.zones)[y, x], found.labels]
+    return found[is_reviewed | (_best_matches(image, found)[0].overlaps >= 0.5)]
 
 
 def _best_matches(image: LabelledImage, found: Detections) -> tuple[Matches, Matches]:

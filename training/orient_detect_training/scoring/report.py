@@ -12,7 +12,6 @@ from orient_detect.boxes import Floats, corners
 from orient_detect.card import Card
 from orient_detect.whole_file import write_whole
 
-from ..datasets.files import read_image
 from ..feed.crops import Crop
 from .evaluation import Evaluation, Ranking
 from .metrics import curve
@@ -66,8 +65,7 @@ def _picture(evaluation: Evaluation, mistake: Mistake, threshold: float) -> dict
     image = evaluation.dataset.images[mistake.image]
     scale = min(_PICTURE_SIDE / (2 * mistake.box[2]), 3)
     shift = _PICTURE_SIDE / 2 - scale * mistake.box[:2]
-    whole = Crop(read_image(image.path), image.boxes, image.labels, image.ignored)
-    crop = whole.placed(np.column_stack([scale * np.eye(2), shift]), _PICTURE_SIDE)
+    crop = Crop.of(image).placed(np.column_stack([scale * np.eye(2), shift]), _PICTURE_SIDE)
     jpeg = cv2.imencode(".jpg", cv2.cvtColor(crop.pixels, cv2.COLOR_RGB2BGR))[1]
 
     def outlines(boxes: Floats) -> list[str]:

@@ -15,6 +15,11 @@ _COLUMNS = {
 }
 
 
+def aligned(rows: list[list[str]]) -> str:
+    first, *rest = (max(map(len, column)) for column in zip(*rows, strict=True))
+    return "\n".join("  ".join([r[0].ljust(first), *map(str.rjust, r[1:], rest)]) for r in rows)
+
+
 def headline(summary: dict[str, Any]) -> list[list[str]]:
     rules = {"VOC12": summary, "VOC07": summary["voc07"]}
     return [

@@ -1,0 +1,1 @@
+"""Each module here is one benchmark, which ``python dev.py bench NAME`` runs."""

@@ -1,0 +1,86 @@
+"""Run a model's graph with OpenVINO, in 8-bit integers, on a CPU that has instructions for them."""
+
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from queue import SimpleQueue
+from typing import Any
+
+import numpy as np
+
+from ..boxes import Floats, Pixels
+from ..cache import fresh_folder
+from ..cores import core_count, tiles_in_network
+from ..model_file import Model
+from ..tiles import Rect, Tiling
+
+# OpenVINO's converter reports its use over the network, and is imported unless it is ruled out.
+sys.modules.setdefault("openvino.tools.ovc", None)  # type: ignore[arg-type]
+
+import openvino  # noqa: E402
+from openvino import opset13  # noqa: E402
+
+_CONVOLUTIONS = ("Convolution", "GroupConvolution")
+
+
+class OpenVinoRunner:
+    batch_size = 1
+
+    def __init__(self, model: Model) -> None:
+        core = openvino.Core()
+        graph = core.read_model(model.content)
+        _quantise(graph, model.ranges())
+        settings: dict[str, object] = {
+            "NUM_STREAMS": tiles_in_network(),
+            "INFERENCE_NUM_THREADS": core_count(),
+            "ENABLE_CPU_PINNING": False,  # reading and merging share the cores
+        }
+        with suppress(OSError):  # without it, each start takes a quarter of a second longer
+            settings["CACHE_DIR"] = str(fresh_folder("networks"))
+        compiled = core.compile_model(graph, "CPU", settings)
+        self._idle: SimpleQueue[Any] = SimpleQueue()
+        for _ in range(tiles_in_network()):
+            self._idle.put(compiled.create_infer_request())
+
+    def tiling(self, size: int | None, image: Rect) -> Tiling:
+        return Tiling(size or 2048)  # less of the work is halo, and integers take little memory
+
+    def run(self, tiles: Sequence[Pixels], threshold: float) -> list[Floats]:
+        floor, request = np.array(threshold, np.float32), self._idle.get()
+        try:
+            results = []
+            for tile in tiles:
+                request.start_async([np.ascontiguousarray(tile[None]), floor], share_inputs=True)
+                request.wait()
+                results.append(request.get_output_tensor().data.copy())
+            return results
+        finally:
+            self._idle.put(request)
+
+
+def _quantise(graph: Any, ranges: dict[str, tuple[float, float]]) -> None:
+    """Mark each convolution's input and weights with their ranges; OpenVINO does the rest."""
+    outputs = (output for node in graph.get_ordered_ops() for output in node.outputs())
+    by_name = {name: output for output in outputs for name in output.get_names()}
+    for name, (low, high) in ranges.items():
+        readers = list(by_name[name].get_target_inputs())
+        rounded = _rounded(by_name[name], low * 128 / 127, high, levels=256)
+        for reader in readers:
+            kind = reader.get_node().get_type_name()
+            if kind in _CONVOLUTIONS:
+                _quantise_weights(reader.get_node().input(1))
+            if kind in (*_CONVOLUTIONS, "Add"):
+                reader.replace_source_output(rounded)
+    graph.validate_nodes_and_infer_types()
+
+
+def _quantise_weights(port: Any) -> None:
+    while (source := port.get_source_output().get_node()).get_type_name() != "Constant":
+        port = source.input(0)  # a depthwise kernel is reshaped first
+    largest = np.abs(source.data).max(axis=(1, 2, 3), keepdims=True) + 1e-12
+    port.replace_source_output(_rounded(source, -largest, largest, levels=255))
+
+
+def _rounded(values: Any, low: Any, high: Any, levels: int) -> Any:
+    limits = [opset13.constant(np.asarray(limit, np.float32)) for limit in (low, high)]
+    return opset13.fake_quantize(values, *limits, *limits, levels).output(0)

@@ -1,0 +1,1 @@
+"""The Processing algorithms. They send the engine the same requests as the dock."""
