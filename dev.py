@@ -18,6 +18,7 @@ from devtools.demo import run_demo
 from devtools.environments import ROOT, engine_python
 from devtools.find_qgis import QGIS_VERSION
 from devtools.plugin_folder import write_zip
+from devtools.screenshots import take_screenshots
 
 
 def main() -> int:
@@ -28,6 +29,7 @@ def main() -> int:
     test = commands.add_parser("test", help="lint, types, import rules and all tests")
     test.add_argument("--qgis", default=QGIS_VERSION, help="the version for the plugin's tests")
     commands.add_parser("zip", help="write the plugin's zip to dist/")
+    commands.add_parser("screenshots", help="make the manual's pictures anew")
     benchmarks = sorted(path.stem for path in (ROOT / "benchmarks").glob("[a-z]*.py"))
     bench = commands.add_parser("bench", help="run a benchmark")
     bench.add_argument("name", nargs="?", choices=benchmarks, default="speed")
@@ -38,6 +40,8 @@ def main() -> int:
             return run_demo(arguments.raster)
         if arguments.command == "test":
             return run_checks(arguments.qgis)
+        if arguments.command == "screenshots":
+            return take_screenshots()
         if arguments.command == "zip":
             print(write_zip())
             return 0

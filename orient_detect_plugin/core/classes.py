@@ -2,6 +2,7 @@
 
 import csv
 import io
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from qgis.core import QgsVectorLayer
@@ -9,7 +10,6 @@ from qgis.core import QgsVectorLayer
 from .style import add_to_legend
 
 _PROPERTY = "orient_detect/classes"
-_FIRST_OWN_COLOUR = 7  # the user's classes start away from the colours of ships and cars
 
 
 def classes_of(layer: QgsVectorLayer) -> list[str]:
@@ -21,11 +21,10 @@ def set_classes(layer: QgsVectorLayer, names: Iterable[str]) -> None:
 
 
 def add_classes(layer: QgsVectorLayer, names: Iterable[str], of_model: Sequence[str] = ()) -> None:
-    """A model's class has the same colour in every layer."""
+    """The commonest of `names` get the lowest free numbers."""
     known = classes_of(layer)
-    if new := sorted(set(names) - set(known)):
-        own = {name: _FIRST_OWN_COLOUR + len(known) + place for place, name in enumerate(new)}
-        add_to_legend(layer, {n: of_model.index(n) if n in of_model else own[n] for n in new})
+    if new := [name for name, _ in Counter(names).most_common() if name not in known]:
+        add_to_legend(layer, new, of_model)
         set_classes(layer, known + new)
 
 

@@ -94,7 +94,7 @@ class DetectionRun(QObject):
         assert self._started
         add_boxes(self._layer, message["rows"])
         add_classes(
-            self._layer, {row["class"] for row in message["rows"]}, self._started["classes"]
+            self._layer, [row["class"] for row in message["rows"]], self._started["classes"]
         )
         self._has_boxes = True
 

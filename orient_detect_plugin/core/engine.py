@@ -16,8 +16,9 @@ Message = dict[str, Any]
 ENGINE_MODULE = "orient_detect.worker"
 
 # The engine's source comes with the plugin, so the two always match. Its Python has the packages.
+# sqlite3 is first because conda's needs its own C++ library, and a wheel would load the system's.
 _LAUNCH = (
-    "import runpy, sys; sys.path[:0] = sys.argv[2:]; "
+    "import sqlite3, runpy, sys; sys.path[:0] = sys.argv[2:]; "
     "runpy.run_module(sys.argv[1], run_name='__main__')"
 )
 _MISSING = re.compile(r"No module named '(\w+)")

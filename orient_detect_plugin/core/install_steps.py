@@ -30,8 +30,9 @@ _PYTHONS = ">=3.11,<3.14"  # the pinned versions have wheels for these
 
 class Step(NamedTuple):
     title: str
-    commands: list[list[str]]  # the first that succeeds is enough
+    command: list[str]
     environment: QProcessEnvironment
+    fallback: "Step | None" = None
 
 
 def has_nvidia_gpu() -> bool:
@@ -65,22 +66,22 @@ def install_steps(part: Part) -> Iterator[Step]:
     environment.insert("UV_PYTHON_INSTALL_DIR", str(private_folder().with_name("python")))
     environment.insert("UV_SYSTEM_CERTS", "1")  # a company's own are there
     if not Part.DETECTION.is_installed:
+        create = [uv, "venv", str(private_folder()), "--no-project", "--allow-existing"]
+        found = Step(tr("Setting up Python"), [*create, "--python", _PYTHONS], environment)
+        fetched = found._replace(command=[*found.command, "--managed-python"])
         # Elsewhere than on Linux, the Python on QGIS's path runs only with QGIS's variables.
-        choices = (
-            [[], ["--managed-python"]] if sys.platform == "linux" else [["--managed-python"], []]
-        )
-        create = [uv, "venv", "--no-project", "--allow-existing", "--python", _PYTHONS]
-        commands = [[*create, *choice, str(private_folder())] for choice in choices]
-        yield Step(tr("Setting up Python"), commands, environment)
+        first, second = (found, fetched) if sys.platform == "linux" else (fetched, found)
+        yield first._replace(fallback=second)
     install = [uv, "pip", "install", "--python", str(private_python()), "--only-binary", ":all:"]
     install += ["--directory", str(ROOT), "-r", "pyproject.toml", "-c", "constraints.txt"]
     install += ["--compile-bytecode"]
-    commands = [install]
-    if part is Part.TRAINING:
-        # Where torch's own server is out of reach, the usual index has a build that works too.
-        install += ["--extra", "train"]
-        commands = [[*install, "--torch-backend", "auto"], install]
-    yield Step(tr("Downloading the packages"), commands, environment)
+    if part is Part.DETECTION:
+        yield Step(tr("Downloading the packages"), install, environment)
+        return
+    install += ["--extra", "train"]
+    title = tr("PyTorch's own server is out of reach. Downloading another build, of up to 3 GB")
+    usual = Step(title, install, environment)
+    yield Step(tr("Downloading PyTorch"), [*install, "--torch-backend", "auto"], environment, usual)
 
 
 def _uv() -> str:
@@ -110,4 +111,4 @@ def _fetching_uv() -> Step:
     pin = re.findall(r"^uv==.*$", (ROOT / "constraints.txt").read_text(), re.MULTILINE)
     options = ["--no-deps", "--no-cache-dir", "--only-binary=:all:", "--retries=2", "--upgrade"]
     command = [python, "-m", "pip", "install", *options, "--target", str(downloads_folder() / "uv")]
-    return Step(tr("Fetching the installer"), [[*command, *pin]], environment)
+    return Step(tr("Fetching the installer"), [*command, *pin], environment)

@@ -75,7 +75,7 @@ class Installer(QObject):
         process.finished.connect(self._on_finished)
         process.errorOccurred.connect(self._on_error)
         self.progressed.emit(step.title, 0)
-        process.start(step.commands[0][0], step.commands[0][1:])
+        process.start(step.command[0], step.command[1:])
 
     def _read(self) -> None:
         assert self._process
@@ -96,8 +96,8 @@ class Installer(QObject):
     def _on_finished(self, code: int, status: QProcess.ExitStatus) -> None:
         if code == 0 and status == QProcess.ExitStatus.NormalExit:
             self._next_step()
-        elif others := self._step.commands[1:]:
-            self._run(self._step._replace(commands=others))
+        elif self._step.fallback:
+            self._run(self._step.fallback)
         else:
             self._end(_cause(self._said))
 

@@ -1,11 +1,15 @@
 """Colour boxes by class."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Sequence
 
 from qgis.core import (
+    Qgis,
     QgsCategorizedSymbolRenderer,
     QgsFillSymbol,
+    QgsProperty,
     QgsRendererCategory,
+    QgsSimpleLineSymbolLayer,
+    QgsSymbolLayer,
     QgsVectorLayer,
 )
 from qgis.PyQt.QtGui import QColor
@@ -18,24 +22,39 @@ _COLOURS = (
     *("#ff80ab", "#00e5ff", "#ff1744", "#84ffff", "#ffea00"),
     *("#ff2bf1", "#b9f6ca", "#00e676", "#448aff", "#ffe0b2"),
 )
+_OWN_COLOURS = ("#ff1744", "#76ff03", "#2979ff", "#1de9b6", "#ff6d00")
+_THICK_IF_REVIEWED = "CASE WHEN \"status\" = 'detected' THEN 0.3 ELSE 0.6 END"
 
 
 def start_style(layer: QgsVectorLayer) -> None:
     """A class that the user types in later must not vanish, so one category takes all others."""
     others = QgsRendererCategory(None, _symbol("#ffffff"), tr("other"))
     layer.setRenderer(QgsCategorizedSymbolRenderer("class", [others]))
+    keep_selection_clear(layer)
 
 
-def add_to_legend(layer: QgsVectorLayer, colours: Mapping[str, int]) -> None:
-    """`colours` has each class's place in the palette. A style of the user's is left alone."""
+def keep_selection_clear(layer: QgsVectorLayer) -> None:
+    """QGIS's yellow fill would hide the very object that is to be judged."""
+    selection, modes = layer.selectionProperties(), Qgis.SelectionRenderingMode
+    if selection.selectionRenderingMode() == modes.Default:
+        symbol = QgsFillSymbol([_line("#000000", 1.3), _line("#ffffff", 0.7)])
+        selection.setSelectionSymbol(symbol)
+        selection.setSelectionRenderingMode(modes.CustomSymbol)
+
+
+def add_to_legend(layer: QgsVectorLayer, names: Iterable[str], of_model: Sequence[str]) -> None:
+    """A model's class has the same colour in every layer. A style of the user's is left alone."""
     renderer = layer.renderer()
     if not isinstance(renderer, QgsCategorizedSymbolRenderer):
         return
-    new = [name for name in sorted(colours) if renderer.categoryIndexForValue(name) < 0]
+    new = [name for name in names if renderer.categoryIndexForValue(name) < 0]
     if new:
         renderer = renderer.clone()
         for name in new:
-            colour = _COLOURS[colours[name] % len(_COLOURS)]
+            used = [category.symbol().color().name() for category in renderer.categories()]
+            colour = min(_OWN_COLOURS, key=used.count)
+            if name in of_model:
+                colour = _COLOURS[of_model.index(name) % len(_COLOURS)]
             renderer.addCategory(QgsRendererCategory(name, _symbol(colour), name))
             last = len(renderer.categories()) - 1
             renderer.moveCategory(last, max(last - 1, 0))
@@ -57,7 +76,7 @@ def rename_in_legend(layer: QgsVectorLayer, old: str, new: str) -> None:
 
 def style_reviewed_areas(layer: QgsVectorLayer) -> None:
     look = {"outline_color": "#69f0ae", "outline_width": "0.6", "outline_style": "dash"}
-    layer.renderer().setSymbol(QgsFillSymbol.createSimple({"color": "105,240,174,30", **look}))
+    layer.renderer().setSymbol(QgsFillSymbol.createSimple({"color": "105,240,174,14", **look}))
 
 
 def colour_of(layer: QgsVectorLayer, name: str) -> QColor | None:
@@ -71,5 +90,11 @@ def colour_of(layer: QgsVectorLayer, name: str) -> QColor | None:
 
 def _symbol(colour: str) -> QgsFillSymbol:
     """An outline alone, so that a harbour's box does not tint the boats in it."""
-    outline = {"outline_color": colour, "outline_width": "0.35", "joinstyle": "miter"}
-    return QgsFillSymbol.createSimple({"color": colour, "style": "no", **outline})
+    line = _line(colour, 0.3)
+    width = QgsProperty.fromExpression(_THICK_IF_REVIEWED)
+    line.setDataDefinedProperty(QgsSymbolLayer.Property.StrokeWidth, width)
+    return QgsFillSymbol([line])
+
+
+def _line(colour: str, millimetres: float) -> QgsSimpleLineSymbolLayer:
+    return QgsSimpleLineSymbolLayer(QColor(colour), millimetres)

@@ -67,7 +67,7 @@ class AreaBox(QGroupBox):
             area, reviewer.canvas.mapSettings().destinationCrs(), reviewer.layer.crs()
         )
         boxes = yield from marked(reviewer.layer, area, names, reviewer.new_review())
-        sentence = tr("Reviewed for {}, with {} boxes.").format(", ".join(names), boxes)
+        sentence = tr("Marked as reviewed, with {} boxes.").format(boxes)
         tell(reviewer.iface, sentence, Qgis.MessageLevel.Success)
 
     def _on_ticked(self, names: list[str]) -> None:

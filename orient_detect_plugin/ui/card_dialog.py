@@ -19,7 +19,7 @@ def html_table(rows: Sequence[Sequence[object]]) -> str:
             for s, c in zip(sides, row, strict=False)
         )
         lines.append(f"<tr>{''.join(cells)}</tr>")
-    return f"<table cellpadding=2>{''.join(lines)}</table>"
+    return f"<table cellpadding=2 width=100%>{''.join(lines)}</table>"
 
 
 class CardDialog(QDialog):

@@ -1,16 +1,17 @@
 """The layer's classes with their number keys. One of them is the class to draw."""
 
 from qgis.core import NULL, QgsVectorLayer
-from qgis.PyQt.QtCore import Qt, pyqtSignal
+from qgis.PyQt.QtCore import QSize, Qt, pyqtSignal
 from qgis.PyQt.QtWidgets import QInputDialog, QListWidget, QListWidgetItem
 
-from ..core.classes import add_classes, classes_of, tidy_class
+from ..core.classes import add_classes, classes_of, set_classes, tidy_class
 from ..core.review import renamed
 from ..core.sliced import Work
-from ..core.style import colour_of
+from ..core.style import colour_of, keep_selection_clear
 from ..translation import tr
 from .messages import confirmed
 from .reviewer import Reviewer
+from .widgets import fill_free_height
 
 NUMBER_KEYS = 9
 
@@ -24,7 +25,8 @@ class ClassList(QListWidget):
         super().__init__(toolTip=tr("The class to draw. Its number key also gives it to a box"))
         self._reviewer = reviewer
         self._read: QgsVectorLayer | None = None
-        self.setMinimumHeight(4 * self.fontMetrics().height())
+        self.setIconSize(QSize(1, 1) * self.fontMetrics().ascent())
+        fill_free_height(self, lines=4)
         self.itemDoubleClicked.connect(self.ask_to_rename)
         reviewer.changed.connect(self.refresh)
 
@@ -37,6 +39,7 @@ class ClassList(QListWidget):
     def refresh(self) -> None:
         layer = self._reviewer.layer
         if layer is not None and layer is not self._read:  # it may have been opened afresh
+            keep_selection_clear(layer)
             values = layer.uniqueValues(layer.fields().indexOf("class"))
             add_classes(layer, (str(value) for value in values if value not in (NULL, None, "")))
         self._read = layer
@@ -65,7 +68,9 @@ class ClassList(QListWidget):
         self._reviewer.run(renamed(self._reviewer.layer, old, new))
 
     def _added(self, name: str) -> Work:
-        add_classes(self._reviewer.some_layer(), [name])
+        layer = self._reviewer.some_layer()
+        add_classes(layer, [name])
+        set_classes(layer, [name, *classes_of(layer)])  # first, so that it has a key
         self.refresh()
         self.setCurrentRow(self.names().index(name))
         yield

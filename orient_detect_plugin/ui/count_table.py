@@ -9,6 +9,7 @@ from qgis.PyQt.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 from ..core.counts import CountTask
 from ..core.style import colour_of
 from ..translation import tr
+from .widgets import fill_free_height
 
 
 class CountTable(QTreeWidget):
@@ -23,7 +24,7 @@ class CountTable(QTreeWidget):
         self._hidden: list[str] = []
         self._can_hide = False
         self.itemChanged.connect(self._on_ticked)
-        self.setMinimumHeight(6 * self.fontMetrics().height())
+        fill_free_height(self, lines=5)
         self.setRootIsDecorated(False)
         self.setHeaderLabels([tr("Class"), tr("Count")])
         self.header().setStretchLastSection(False)

@@ -18,7 +18,7 @@ _SAVE_AFTER_MS = 60_000  # saving ends what Undo can reach, so it waits for a pa
 
 class DrawBox(QGroupBox):
     def __init__(self, reviewer: Reviewer) -> None:
-        super().__init__(tr("Draw"))
+        super().__init__(tr("Classes"))
         self._reviewer, canvas = reviewer, reviewer.canvas
         self.classes = classes = ClassList(reviewer)
         self.tool = tool = BoxTool(canvas, classes.current)
@@ -27,9 +27,9 @@ class DrawBox(QGroupBox):
             tr("Draw"), "mActionRectangle3PointsProjected", tr("Draw and edit boxes"), self._toggle
         )
         self.button.setCheckable(True)
-        self.add_button = button(tr("Add…"), "symbologyAdd", tr("Add a class"), classes.ask_to_add)
+        self.add_button = button(tr("Add"), "symbologyAdd", tr("Add a class"), classes.ask_to_add)
         self.rename_button = button(
-            tr("Rename…"), "mActionToggleEditing", tr("Rename the class"), classes.ask_to_rename
+            tr("Rename"), "mActionToggleEditing", tr("Rename the class"), classes.ask_to_rename
         )
         self._hint = note(
             tr(
@@ -38,7 +38,7 @@ class DrawBox(QGroupBox):
             )
         )
         layout = QVBoxLayout(self)
-        layout.addWidget(classes)
+        layout.addWidget(classes, stretch=1)
         layout.addLayout(row(self.button, self.add_button, self.rename_button))
         layout.addWidget(self._hint)
 

@@ -1,8 +1,7 @@
 """Accept or reject the selected boxes, and step through the detections one by one."""
 
-from qgis.core import Qgis, QgsGeometry
 from qgis.PyQt.QtCore import QLocale, Qt, pyqtSignal
-from qgis.PyQt.QtWidgets import QGroupBox, QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import QVBoxLayout, QWidget
 
 from ..core.errors import PluginError
 from ..core.review import judged, least_certain_first, save_edits
@@ -10,18 +9,17 @@ from ..core.sliced import Work
 from ..translation import tr
 from .keys import Keys
 from .reviewer import Reviewer
-from .widgets import button, note, outline, row
+from .widgets import button, note, row
 
 _SURROUNDINGS = 7  # the map shows this many box lengths
-_RING_SHARE = 0.25
 
 
-class JudgeBox(QGroupBox):
+class JudgeBox(QWidget):
     stepping_began = pyqtSignal()
 
     def __init__(self, reviewer: Reviewer, classes: QWidget) -> None:
-        super().__init__(tr("Judge"))
-        self._reviewer, self._ring = reviewer, outline(reviewer.canvas)
+        super().__init__()
+        self._reviewer = reviewer
         self._queue: list[int] = []
         self._place = 0
         self.step_button = button(
@@ -42,6 +40,7 @@ class JudgeBox(QGroupBox):
         )
         self.caption = note()
         layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
         layout.addLayout(row(self.step_button, self.undo_button))
         layout.addLayout(row(self.accept_button, self.reject_button))
         layout.addWidget(self.caption)
@@ -74,13 +73,11 @@ class JudgeBox(QGroupBox):
         if self._queue and self._reviewer.layer is not None:
             self._reviewer.layer.removeSelection()
         self._queue = []
-        self._ring.reset(Qgis.GeometryType.Polygon)
         self._show_state()
 
     def shut_down(self) -> None:
         self.stop()
         self._reviewer.canvas.selectionChanged.disconnect(self._show_state)
-        self._reviewer.canvas.scene().removeItem(self._ring)
 
     def _toggle(self) -> None:
         if self._queue:
@@ -125,18 +122,13 @@ class JudgeBox(QGroupBox):
             box = layer.getFeature(self._queue[place])
             if box.hasGeometry():
                 self._place = place
-                self._show_box(box.geometry())
+                self._reviewer.look_at(box.geometry(), _SURROUNDINGS)
                 layer.selectByIds([box.id()])
                 return
             place += step or 1
             yield
         if self._queue and place >= 0:
             self.stop()
-
-    def _show_box(self, shape: QgsGeometry) -> None:
-        self._reviewer.look_at(shape, _SURROUNDINGS)
-        ring = shape.buffer(_RING_SHARE * shape.area() ** 0.5, 4)
-        self._ring.setToGeometry(ring, self._reviewer.layer)
 
     def _show_state(self) -> None:
         layer, number = self._reviewer.layer, QLocale().toString
@@ -158,5 +150,5 @@ class JudgeBox(QGroupBox):
         elif selected:
             text = tr("{} selected. 1 to 9 give them a class.").format(number(selected))
         else:
-            text = tr("Step through the boxes, or select some on the map.")
+            text = "" if layer is None else tr("Or select boxes on the map.")
         self.caption.setText(text)

@@ -57,7 +57,7 @@ def _described(lesson: Message) -> str:
         for name, row in classes.items()
     ]
     if lesson["rejected"]:
-        parts.append(tr("{} rejected boxes").format(lesson["rejected"]))
+        parts.append(tr("{} rejected").format(lesson["rejected"]))
     pixels = (
         tr("{} m pixels").format(lesson["gsd"]) if lesson["gsd"] else tr("the imagery's own pixels")
     )

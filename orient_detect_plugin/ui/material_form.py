@@ -68,7 +68,7 @@ class MaterialForm(QObject):
         chosen = self.areas.currentData()
         with QSignalBlocker(self.areas):
             self.areas.clear()
-            self.areas.addItem(tr("The areas marked as reviewed"))
+            self.areas.addItem(tr("Reviewed areas"))
             self.areas.addItem(tr("All of the imagery"), EVERYWHERE)
             for layer in filter(
                 _holds_polygons, QgsProject.instance().layerTreeRoot().layerOrder()

@@ -18,6 +18,7 @@ def metres_box(unset: str, decimals: int, step: float) -> QgsDoubleSpinBox:
     box.setSuffix(" m")
     box.setKeyboardTracking(False)
     box.setClearValue(0, unset)
+    box.setMinimumWidth(9 * box.fontMetrics().averageCharWidth())
     return box
 
 

@@ -46,6 +46,14 @@ class ResultsPanel(QGroupBox):
         QgsProject.instance().layerWillBeRemoved[str].connect(self._on_layer_removed)
         self._set_layer(None)
         self.show_layer(iface.activeLayer())
+        self.show_any_layer()
+        QgsProject.instance().readProject.connect(self.show_any_layer)
+
+    def show_any_layer(self) -> None:
+        """With none yet, the topmost that the dock made."""
+        layers = QgsProject.instance().layerTreeRoot().layerOrder()
+        if self.layer is None:
+            self.show_layer(next(filter(is_detection_layer, layers), None))
 
     def show_layer(self, layer: QgsMapLayer | None) -> None:
         if layer is not None and holds_detections(layer) and layer is not self.layer:
@@ -54,6 +62,7 @@ class ResultsPanel(QGroupBox):
             self._set_layer(layer)
 
     def shut_down(self) -> None:
+        QgsProject.instance().readProject.disconnect(self.show_any_layer)
         self._iface.currentLayerChanged.disconnect(self.show_layer)
         QgsProject.instance().layerWillBeRemoved[str].disconnect(self._on_layer_removed)
         self._set_layer(None)
@@ -74,6 +83,7 @@ class ResultsPanel(QGroupBox):
             grid.addWidget(QLabel(label), row, 0)
             grid.addLayout(line, row, 1)
         grid.addWidget(self.table, 3, 0, 1, 2)
+        grid.setRowStretch(3, 1)
         grid.addWidget(self.answers, 4, 0, 1, 2)
 
     def _set_layer(self, layer: QgsVectorLayer | None) -> None:

@@ -2,6 +2,8 @@
 
 import html
 from collections.abc import Callable
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 
 from qgis.core import Qgis, QgsRasterLayer, QgsSettings, QgsVectorLayer
@@ -67,7 +69,7 @@ class TrainPanel(QWidget):
         form.addRow(tr("Name"), self.name)
         form.addRow(tr("Minutes"), self.minutes)
         actions = row(self.button, self.progress, self.stop_button)
-        for part in (self.lesson, actions, self.plot, self.outcome, self.report_button):
+        for part in (self.lesson, actions, self.plot, self.report_button, self.outcome):
             form.addRow(part)
 
         for signal in (self.material.changed, self.models.changed):
@@ -144,10 +146,16 @@ class TrainPanel(QWidget):
 
     def _on_finished(self, answer: Message) -> None:
         compared, levels = answer["comparison"], Qgis.MessageLevel
-        table = html_table(compared["table"]) if len(compared["table"]) > 1 else ""
+        heading, *rows = compared["table"]
+        table = "".join(
+            f"<p>{html.escape(name)}</p>" + html_table([heading[1:], *(row[1:] for row in own)])
+            for name, own in groupby(rows, itemgetter(0))
+        )
         self.outcome.setText(f"<p><b>{html.escape(compared['sentence'])}</b></p>{table}")
         is_worse = compared["verdict"] == "worse"
-        sentence = tr("{} is in the model list. {}").format(self._output.stem, compared["sentence"])
+        sentence = tr("{} is in the model list; the Train tab says how it did.").format(
+            self._output.stem
+        )
         tell(self._iface, sentence, levels.Warning if is_worse else levels.Success)
         self._end("" if is_worse else str(self._output))
 
@@ -177,6 +185,6 @@ class TrainPanel(QWidget):
         self.button.setEnabled(self.lesson.is_ready)
         self.progress.setVisible(is_running)
         self.stop_button.setVisible(is_running)
-        self.plot.setVisible(bool(self.plot.losses))
+        self.plot.setVisible(is_running)
         self.outcome.setVisible(has_ended)
         self.report_button.setVisible(has_ended and self._report.exists())

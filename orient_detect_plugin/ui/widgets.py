@@ -6,7 +6,7 @@ from qgis.core import Qgis, QgsApplication
 from qgis.gui import QgsMapCanvas, QgsRubberBand
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QColor
-from qgis.PyQt.QtWidgets import QHBoxLayout, QLabel, QPushButton, QWidget
+from qgis.PyQt.QtWidgets import QHBoxLayout, QLabel, QPushButton, QSizePolicy, QWidget
 
 
 def button(text: str, icon: str, tip: str, action: Callable[[], object]) -> QPushButton:
@@ -28,6 +28,12 @@ def row(*widgets: QWidget) -> QHBoxLayout:
     for widget in widgets:
         line.addWidget(widget)
     return line
+
+
+def fill_free_height(view: QWidget, lines: int) -> None:
+    """A list would ask for so much that a small screen had to scroll."""
+    view.setMinimumHeight(lines * view.fontMetrics().height())
+    view.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
 
 
 def outline(canvas: QgsMapCanvas, style: Qt.PenStyle = Qt.PenStyle.DashLine) -> QgsRubberBand:

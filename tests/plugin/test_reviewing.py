@@ -104,7 +104,6 @@ def test_all_of_it_survives_closing_the_project(user, layer):
     assert project.write()
     project.clear()
     assert project.read(path)
-    user.window.currentLayerChanged.emit(project.mapLayersByName("marina detections")[0])
     assert (statuses(user), user.review.draw.classes.names()) == (before, names)
     assert "drawn" in before.values()
     assert areas_of(user.results.layer).project() is not None

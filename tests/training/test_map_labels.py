@@ -205,18 +205,20 @@ def test_a_model_is_scored_only_on_reviewed_ground(cli, refusal, truth, scene_pa
 
 
 @pytest.mark.parametrize(
-    ("lengths", "imagery", "wanted"),
+    ("sides", "imagery", "wanted"),
     [
-        ([], 0.05, 0.26),
-        ([9], 0.05, 0.26),
-        ([1.4, 9], 0.03, 0.05),
-        ([1.4], 0.3, 0.15),
-        ([140], 0.2, 5),
-        ([], 3, 1.5),
+        ({"ship": (2, 1)}, 0.05, 0.26),
+        ({"kayak": (5, 1.2)}, 0.05, 0.26),
+        ({"pontoon": (60, 2)}, 0.2, 0.26),
+        ({"field": (150, 100), "ship": (9, 3)}, 0.2, 0.26),
+        ({"field": (150, 100)}, 0.2, 1),
+        ({"bicycle": (1.4, 0.5), "ship": (9, 3)}, 0.03, 0.05),
+        ({"bicycle": (1.4, 0.5)}, 0.3, 0.15),
+        ({"ship": (100, 20)}, 3, 2.5),
     ],
 )
-def test_the_pixel_size_follows_the_objects_and_the_imagery(lengths, imagery, wanted):
-    assert pixel_size_for(lengths, imagery, 0.26) == wanted
+def test_the_pixel_size_follows_the_objects_and_the_imagery(sides, imagery, wanted):
+    assert pixel_size_for({name: [each] for name, each in sides.items()}, imagery, PARENT) == wanted
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ _CHECKPOINT_SECONDS = 20
 _FIRST_EXPORT_SECONDS = 60
 _EXPORT_SECONDS = 1200
 _SHORTEST_GAP_SECONDS = 10
-_LATER_IS_BETTER = 0.99  # scores on a few labels waver, and a longer training is the safer bet
+_LATER_IS_BETTER = 0.97  # scores on a few labels waver, and a longer training is the safer bet
 
 
 class Keeper:
@@ -70,7 +70,7 @@ class Keeper:
             _SHORTEST_GAP_SECONDS, 20 * (time.monotonic() - started), now / 6
         )
         worth = merit(card.scores)
-        if worth >= _LATER_IS_BETTER * self._best["merit"] or not self._validator.is_withheld:
+        if worth >= _LATER_IS_BETTER * self._best["merit"] or not self._validator.can_choose:
             self._best = {
                 "merit": max(worth, self._best["merit"]),
                 "card": card.to_json(),

@@ -1,6 +1,5 @@
 """How a network is trained, and for how long."""
 
-import os
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -66,7 +65,8 @@ class Recipe:
     def with_batches(self, crop: int | None, count: int | None) -> "Recipe":
         sizes = (crop,) if crop else self.crop_sizes
         pixels = count * sizes[0] ** 2 if count else self.batch_pixels
-        return replace(self, crop_sizes=sizes, batch_pixels=pixels)
+        augmentation = replace(self.augmentation, joined_share=0) if crop else self.augmentation
+        return replace(self, crop_sizes=sizes, batch_pixels=pixels, augmentation=augmentation)
 
 
 RECIPES = {
@@ -86,12 +86,12 @@ RECIPES = {
     "fine-tune": Recipe(
         budget=Budget(minutes=3),
         optimiser="muon",
-        rate=float(os.getenv("LR", 3e-4)),
+        rate=7e-4,
         weight_decay=0,
         warmup_steps=10,
         decay_share=0.5,
         crop_sizes=(256,),
-        batch_pixels=int(os.getenv("BP", 330_000)),
+        batch_pixels=330_000,
         augmentation=Augmentation(flips=True, turns=True, rescale=True, colours="sensors"),
         keeps_statistics=True,
     ),

@@ -5,8 +5,8 @@ object without a label is not taught as background, and the parent's other class
 """
 
 import copy
-import os
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -20,8 +20,20 @@ from .feed.batch import Batch
 from .losses.pairs import Background, pairs_on_boxes
 
 _NOTABLE = 0.05  # below this objectness, a cell's class means nothing
-_FEATURE_WEIGHT = float(os.getenv("FW", 1))
-_BRANCH_WEIGHT = float(os.getenv("BW", 1))
+_ANGLE_WEIGHT, _BOX_WEIGHT = 0.25, 5
+_DRIFT_WEIGHT = 3  # more keeps the old classes better, and learns a new one more slowly
+_FEWEST_CELLS = 10
+
+
+class _Notable(NamedTuple):
+    """The cells in which the network or its parent sees something."""
+
+    places: Tensor  # numbered across the batch
+    outputs: list[Tensor]  # of the network's three branches
+    is_reviewed: Tensor  # by class
+    open_labels: (
+        Tensor  # the class that the network sees, where the labels say nothing of it; or -1
+    )
 
 
 class Teacher:
@@ -38,23 +50,18 @@ class Teacher:
         `recalls` has the share of each class's labels that the parent finds. Where it finds few,
         its silence is no proof of background.
         """
-        self._network = start and copy.deepcopy(start).to(device).channels_last().eval()
-        names = dataset.classes
+        self._parent = start and copy.deepcopy(start).to(device).channels_last().eval()
+        self.has_parent, names = start is not None, dataset.classes
         self._is_old = torch.tensor([name in old_classes for name in names], device=device)
-        # The last row is SKETCH_ZONE's: a drawing shows no new class.
+        # Each table ends in a row for -1. That is SKETCH_ZONE, and a drawing shows no new class.
         is_reviewed = torch.tensor(dataset.is_reviewed(), device=device)
         self._is_reviewed = torch.cat([is_reviewed, ~self._is_old[None]])
-        self._trust = (
-            torch.tensor([recalls.get(n, 1.0) for n in names], device=device) * self._is_old
-        )
-
-    @property
-    def has_parent(self) -> bool:
-        return self._network is not None
+        trust = [recalls.get(name, 1.0) * (name in old_classes) for name in names]
+        self._trust = torch.tensor([*trust, 1.0], device=device)
 
     @torch.no_grad()
     def look(self, pixels: Tensor) -> Cells | None:
-        return self._network.dense(pixels) if self._network else None
+        return self._parent.dense(pixels) if self._parent else None
 
     def advice(
         self, head: Head, cells: Cells, seen: Cells | None, batch: Batch
@@ -62,48 +69,55 @@ class Teacher:
         """What the slots without a label should learn, and the loss for straying from `seen`."""
         own = cells.objectness.detach().flatten(0, 1)
         theirs = seen.objectness.flatten(0, 1) if seen else torch.full_like(own, -torch.inf)
+        columns, rows = cells.grid[:, :2].long().unbind(1)
+        zones = batch.zones[:, rows, columns].flatten().long()
+        notable = self._notable(head, cells, theirs, zones)
         is_labelled = torch.zeros_like(own, dtype=torch.bool)
         is_labelled.view(-1)[pairs_on_boxes(head, cells, batch, ~batch.ignored).slots] = True
-        is_own = head.object_shares(own.amax(1)) > _NOTABLE
-        places = (is_own | (head.object_shares(theirs.amax(1)) > _NOTABLE)).nonzero()[:, 0]
-        x, y = cells.grid[places % len(cells.grid), :2].long().unbind(1)
-        is_reviewed = self._is_reviewed[batch.zones[places // len(cells.grid), y, x].long()]
-        outputs = head.branches.read(cells.features.flatten(0, 1)[places])
 
-        wanted, weights = theirs.sigmoid(), torch.ones_like(own)
-        labels = outputs[0].argmax(1, keepdim=True)
-        is_open = is_own[places] & ~is_reviewed.gather(1, labels)[:, 0]
-        trust = torch.where(is_open, self._trust[labels[:, 0]], 1)
-        weights[places] = torch.where(own[places] > theirs[places], trust[:, None], 1)
-        weights[is_labelled] = 1
-        if not (seen and self._network):
-            return Background(wanted.flatten(), weights.flatten()), torch.zeros(())
-
-        with torch.no_grad():
-            taught = self._network.head.branches.read(seen.features.flatten(0, 1)[places])
-        their_labels = taught[0].masked_fill(~self._is_old, -torch.inf).argmax(1, keepdim=True)
-        is_overruled = is_labelled.any(1)
-        is_overruled[places] |= is_reviewed.gather(1, their_labels)[:, 0]
-        wanted[is_overruled] = 0
-        # Where the network has come to see one of the user's new classes, that wins.
-        is_yielded = is_open & ~self._is_old[labels[:, 0]]
-        says = wanted[places].amax(1) * ~is_yielded
-        errors = [
-            smooth_l1_loss(a, b, reduction="none") for a, b in zip(outputs, taught, strict=True)
-        ]
-        branch_errors = (
-            errors[0][:, self._is_old].mean(1)
-            + (softplus(outputs[0]) * is_reviewed)[:, ~self._is_old].sum(1)
-            + errors[1].mean(1) * 0.25
-            + errors[2].mean(1) * 5
-        )
-        columns, rows = cells.grid[:, :2].long().unbind(1)
-        is_kept = ~is_overruled & (batch.zones[:, rows, columns].flatten() <= 0)
-        is_kept[places] &= ~is_yielded & (trust > 0.5)
-        ours, parents = (each.features.flatten(0, 1).float() for each in (cells, seen))
-        drift = ((ours - parents).square().mean(1) * is_kept).mean() / parents.square().mean()
-        loss = (
-            _BRANCH_WEIGHT * (says * branch_errors).sum() / says.sum().clamp(min=10)
-            + _FEATURE_WEIGHT * drift
-        )
+        trust = torch.ones_like(own[:, 0])
+        trust[notable.places] = self._trust[notable.open_labels]
+        weights = torch.where((own > theirs) & ~is_labelled, trust[:, None], 1)
+        wanted, loss = theirs.sigmoid(), torch.zeros(())
+        if seen and self._parent:
+            with torch.no_grad():
+                taught = self._parent.head.branches.read(
+                    seen.features.flatten(0, 1)[notable.places]
+                )
+            labels = taught[0].masked_fill(~self._is_old, -torch.inf).argmax(1, keepdim=True)
+            is_overruled = is_labelled.any(1)
+            is_overruled[notable.places] |= notable.is_reviewed.gather(1, labels)[:, 0]
+            wanted[is_overruled] = 0
+            # Where the network has come to see what the parent is blind to, the user's class wins.
+            is_heeded = ~is_overruled & (trust > 0.5)
+            says = (wanted.amax(1) * is_heeded)[notable.places]
+            loss = (says * self._errors(notable, taught)).sum() / says.sum().clamp(
+                min=_FEWEST_CELLS
+            )
+            loss += _DRIFT_WEIGHT * _drift(cells, seen, is_heeded & (zones <= 0))
         return Background(wanted.flatten(), weights.flatten()), loss
+
+    def _notable(self, head: Head, cells: Cells, theirs: Tensor, zones: Tensor) -> _Notable:
+        is_own = head.object_shares(cells.objectness.detach().amax(2).flatten()) > _NOTABLE
+        places = (is_own | (head.object_shares(theirs.amax(1)) > _NOTABLE)).nonzero()[:, 0]
+        outputs = head.branches.read(cells.features.flatten(0, 1)[places])
+        is_reviewed, labels = self._is_reviewed[zones[places]], outputs[0].argmax(1)
+        is_open = is_own[places] & ~is_reviewed.gather(1, labels[:, None])[:, 0]
+        return _Notable(places, outputs, is_reviewed, labels.where(is_open, -1))
+
+    def _errors(self, notable: _Notable, taught: Sequence[Tensor]) -> Tensor:
+        classes, angles, boxes = (
+            smooth_l1_loss(ours, theirs, reduction="none")
+            for ours, theirs in zip(notable.outputs, taught, strict=True)
+        )
+        wrongly_new = (softplus(notable.outputs[0]) * notable.is_reviewed)[:, ~self._is_old]
+        shapes = _ANGLE_WEIGHT * angles.sum(1) / max(angles.shape[1], 1) + _BOX_WEIGHT * boxes.mean(
+            1
+        )
+        return classes[:, self._is_old].mean(1) + wrongly_new.sum(1) + shapes
+
+
+def _drift(cells: Cells, seen: Cells, counts: Tensor) -> Tensor:
+    """How far the features of the cells that count have moved from the parent's."""
+    ours, parents = (each.features.flatten(0, 1).float() for each in (cells, seen))
+    return ((ours - parents).square().mean(1) * counts).mean() / parents.square().mean()

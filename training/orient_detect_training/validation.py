@@ -1,5 +1,6 @@
 """Score and calibrate a network in training, with the same search that users run."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -17,13 +18,17 @@ from .scoring.evaluation import evaluate
 from .scoring.metrics import precision_summary
 from .sources import MOST_STAND_INS, Split
 
-_LABELS_FOR_FULL_SAY = 50
+_LABELS_FOR_FULL_SAY, _LABELS_TO_CHOOSE_BY = 50, 10
 
 
 class Validator:
     def __init__(self, split: Split, parent: Model | None, scales: Sequence[float]) -> None:
         self.is_withheld = split.is_withheld
         self._split, self._parent, self._scales = split, parent, scales
+        # On ground without the new classes, a model that has not learned them yet would win.
+        counts = Counter(split.scored.classes[label] for label in split.scored.teachable_boxes()[1])
+        new = set(split.taught.classes) - set(parent.card.classes) if parent else ()
+        self.can_choose = split.is_withheld and all(counts[n] >= _LABELS_TO_CHOOSE_BY for n in new)
         self._before: Tallies | None = None
 
     def __call__(self, network: Detector, card: Card) -> Card:

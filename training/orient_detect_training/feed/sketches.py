@@ -87,13 +87,13 @@ def _court(random: Random) -> list[Part]:
 # What draws it, its range of lengths in pixels, how slim it is, and the ground that it stands on.
 _KINDS: list[tuple[Callable[[Random], list[Part]], tuple[int, int], float, ArrayLike]] = [
     (_boat, (22, 60), 3, _WATER),
-    (_boat, (30, 90), 3.6, _WATER),
+    (_boat, (30, 70), 3.4, _WATER),
     (_car, (12, 24), 2.3, _ASPHALT),
     (_car, (14, 34), 2.3, _CONCRETE),
-    (_lorry, (28, 80), 4.5, _ASPHALT),
-    (_lorry, (28, 70), 4, _CONCRETE),
-    (_tank, (14, 60), 1, _CONCRETE),
-    (_plane, (35, 100), 1.05, _CONCRETE),
+    (_lorry, (28, 70), 4.2, _ASPHALT),
+    (_boat, (18, 40), 2.7, _WATER),
+    (_tank, (14, 50), 1, _CONCRETE),
+    (_plane, (30, 80), 1.05, _CONCRETE),
     (_court, (60, 100), 2.17, _GRASS),
 ]
 
@@ -103,7 +103,8 @@ def sketch(random: Random) -> Pixels:
     patch = _SIDE // 3
     patches = [_patch(patch, *_KINDS[kind], random) for kind in random.permutation(_GROUPS)]
     image = np.vstack([np.hstack(patches[row : row + 3]) for row in (0, 3, 6)]).astype(float)
-    for size, strength in ((32, 5), (6, 3), (1, 2)):
+    image = cv2.GaussianBlur(image, (0, 0), random.uniform(0.1, 0.9)).astype(float)
+    for size, strength in ((32, 8), (6, 6), (2, 8), (1, 3)):
         noise = random.normal(0, strength * random.random(), (_SIDE // size,) * 2)
         image += cv2.resize(noise, (_SIDE, _SIDE), interpolation=cv2.INTER_CUBIC)[..., None]
     return np.asarray(image.clip(1, 255), np.uint8)
@@ -120,7 +121,7 @@ def _patch(
     ground = np.multiply(ground, random.uniform(0.6, 1.3)) + random.normal(0, 5, 3)
     canvas = np.full((side * _FINE, side * _FINE, 3), ground.clip(0, 255), np.uint8)
     size = random.uniform(*lengths) * np.array([1, 1 / slimness])
-    steps, angle = size * random.uniform((1.3, 1.15), 1.8), random.uniform(0, np.pi)
+    steps, angle = size * random.uniform((1.15, 1.1), 1.6), random.uniform(0, np.pi)
     turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
     shadow = random.normal(0, 0.12 * size[1] ** 0.8, 2)
     for place in np.mgrid[-4:5, -10:11].reshape(2, -1).T:

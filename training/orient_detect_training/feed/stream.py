@@ -1,6 +1,7 @@
 """An endless stream of augmented batches."""
 
 import math
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -24,7 +25,7 @@ SKETCH_ZONE = -1
 
 _COLOURS = {"sensors": as_another_sensor, "hsv": hsv_shifted}
 _SMALLEST_SIZE = 2 * ALIGNMENT
-_SKETCHES = 40
+_SKETCHES, _NEW_SKETCH_SHARE = 40, 0.12  # drawing one takes a quarter of a step
 
 
 @dataclass
@@ -42,7 +43,7 @@ class CropStream(IterableDataset[Batch]):
         piece_side = max(recipe.crop_sizes) * (3 if self.augmentation.rescale else 2)
         self._pieces = endless_pieces(self.dataset, piece_side, random)
         self._is_round = np.isin(self.card.classes, self.card.round_classes)
-        self._sketches: list[Pixels] = []
+        self._sketches: deque[Pixels] = deque(maxlen=_SKETCHES)
         jitter = self.augmentation.size_jitter
         while True:
             plain_size = int(random.choice(recipe.crop_sizes))
@@ -67,7 +68,7 @@ class CropStream(IterableDataset[Batch]):
         return self._crop(size, zoom)
 
     def _sketch(self) -> Piece:
-        if len(self._sketches) < _SKETCHES:
+        if not self._sketches or self._random.random() < _NEW_SKETCH_SHARE:
             self._sketches.append(sketch(self._random))
         pixels, none = self._sketches[self._random.integers(len(self._sketches))], np.empty(0, int)
         zones = np.full(pixels.shape[:2], SKETCH_ZONE, np.int16)

@@ -38,9 +38,10 @@ def held_out_blocks(sites: Sequence[Site], random: np.random.Generator) -> list[
         return held
     size = int(np.clip(round(_SHARE * len(blocks)), 1, _MOST_HELD_OUT))
     tries = [random.choice(len(blocks), size, replace=False) for _ in range(_TRIES)]
-    # The best try takes about the same share of every class.
+    # The best try takes about the same share of every class, above all of the common ones.
     shares = np.array([counts[rows].sum(axis=0) for rows in tries]) / counts.sum(axis=0)
-    for row in sorted(tries[np.square(shares - size / len(blocks)).sum(axis=1).argmin()]):
+    unevenness = np.square(shares - size / len(blocks)) @ np.sqrt(counts.sum(axis=0))
+    for row in sorted(tries[unevenness.argmin()]):
         held[blocks[row][0]].append(blocks[row][1])
     return held
 

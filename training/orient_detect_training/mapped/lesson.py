@@ -8,15 +8,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import shapely
 
 from orient_detect.card import Card
 from orient_detect.errors import LabelError
-from orient_detect.map_boxes import measured
-from orient_detect.polygons import fitted_corners
 from orient_detect.raster.ground import Ground
-from orient_detect.raster.picture import Picture, applied, transformed
-from orient_detect.raster.scale import pixel_steps
+from orient_detect.raster.picture import Picture, transformed
 from orient_detect.run import MOST_WEB_TILES, WEB_TILE_PIXELS
 from orient_detect.tiles import Rect
 
@@ -25,7 +21,7 @@ from ..sources import FEWEST_LABELS, MOST_STAND_INS, Split
 from .blocks import held_out_blocks
 from .chips import CHIP_MARGIN, CHIP_SIDE, ChipCutter
 from .layers import LabelLayer, Skipped
-from .pixel_size import pixel_size_for
+from .pixel_size import pixel_size_on
 from .placing import Placed, placed
 from .site import Site
 
@@ -97,7 +93,7 @@ class Lesson:
         everything = placed(labels.layers, pictures, self.skipped)
         self._skip_rare_new_classes(everything)
         self._check_labels(everything)
-        self.gsd_m = _pixel_size(pictures, everything, parent)
+        self.gsd_m = pixel_size_on(pictures, everything, parent)
         self._sites = labels.sites(everything, Card("", "", (), gsd_m=self.gsd_m))
         self._held_out = held_out_blocks(self._sites, self._random)
         self._squares = [self._squares_to_teach(site) for site in self._sites]
@@ -192,32 +188,6 @@ def _classes_in(sites: Sequence[Site]) -> list[str]:
 def _all_reviewed(sites: Sequence[Site], most: int = _MOST_CHIPS) -> list[list[Rect]]:
     squares = [site.reviewed_squares(CHIP_SIDE) for site in sites]
     return [each[:: sum(map(len, squares)) // most + 1] for each in squares]
-
-
-def _pixel_size(
-    pictures: Sequence[Picture], everything: Sequence[Placed], parent: Card | None
-) -> float | None:
-    """None if any labelled raster has no coordinate system."""
-    lengths: dict[str, list[float]] = {}
-    natives, old = [], parent.classes if parent else ()
-    for picture, on in zip(pictures, everything, strict=True):
-        if on.boxes.empty:
-            continue
-        if not picture.crs:
-            return None
-        labels = on.boxes[~on.boxes["is_rejected"] & ~on.boxes["name"].isin(["", *old])]
-        points = fitted_corners(labels["shape"].to_numpy())
-        for name, metres in zip(
-            labels["name"], measured(points, Ground(picture.crs))[0], strict=True
-        ):
-            lengths.setdefault(name, []).append(metres)
-        near = applied(~picture.to_map, shapely.get_coordinates(on.boxes["shape"].iloc[0])[0])
-        # A web layer has finer levels than the one that is open.
-        natives.append(
-            0 if picture.is_web else abs(np.linalg.det(pixel_steps(picture, near))) ** 0.5
-        )
-    typical = [float(np.median(metres)) for metres in lengths.values()]
-    return pixel_size_for(typical, min(natives), parent.gsd_m if parent else None)
 
 
 def _check_size(sites: Sequence[Site], chips: Sequence[float]) -> None:
