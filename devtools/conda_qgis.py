@@ -42,6 +42,7 @@ def activated_variables(prefix: Path) -> dict[str, str]:
 
 
 if __name__ == "__main__":
+    os.environ.pop("PYTHONPATH", None)  # or it would be recorded as part of QGIS's
     target = Path(sys.argv[1])
     asyncio.run(install(target, sys.argv[2]))
     print(json.dumps(activated_variables(target)))

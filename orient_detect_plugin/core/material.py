@@ -70,7 +70,8 @@ class Material:
                 path = copied(layer, self.class_field, "status", "score", "source")
                 place = {"path": path, "class_field": self.class_field, "id_field": ID_FIELD}
             layers.append({"name": layer.name(), "areas": areas, **place})
-        return {"layers": layers, "imagery": [self._imagery(r, view) for r in self.rasters]}, copies
+        imagery = [self._imagery(raster, view) for raster in self.rasters]
+        return {"layers": layers, "imagery": imagery, "scratch": str(scratch)}, copies
 
     def _in_its_file(self, layer: QgsVectorLayer) -> Message:
         """The layer's filter hides the rejected boxes, which teach too."""

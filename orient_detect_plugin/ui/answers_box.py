@@ -39,7 +39,12 @@ class AnswersBox(QWidget):
         for name in _FOLDER_FORMATS:
             self.export_menu.addAction(f"{name}…", lambda name=name: self._choose_folder(name))
         self.zones_menu.aboutToShow.connect(self._list_zone_layers)
-        self._buttons = QPushButton(tr("Export")), QPushButton(tr("Count in zones"))
+        self._buttons = (
+            QPushButton(tr("Export"), toolTip=tr("Save the boxes that show in another format")),
+            QPushButton(
+                tr("Count in zones"), toolTip=tr("Counts and densities for each polygon of a layer")
+            ),
+        )
         layout = QHBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         for button, menu in zip(self._buttons, (self.export_menu, self.zones_menu), strict=True):

@@ -2,7 +2,7 @@
 
 from enum import IntEnum
 
-from qgis.core import Qgis, QgsGeometry, QgsProject
+from qgis.core import Qgis, QgsGeometry, QgsProject, QgsSettings
 from qgis.gui import QgisInterface
 from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import QComboBox
@@ -12,6 +12,8 @@ from ..core.errors import PluginError
 from ..translation import tr
 from .rectangle_tool import RectangleTool
 from .widgets import outline
+
+_CHOICE = "orient_detect/area"
 
 
 class Area(IntEnum):
@@ -32,6 +34,8 @@ class AreaPicker(QComboBox):
                 tr("Selected polygons"),
             ]
         )
+        self.setToolTip(tr("A box belongs to the area if its centre does"))
+        self.setCurrentIndex(QgsSettings().value(_CHOICE, 0, int))
         self._drawn, self._drawn_crs = QgsGeometry(), QgsProject.instance().crs()
         self._outline, self._tool = outline(self._canvas), RectangleTool(self._canvas)
         self._tool.drawn.connect(self._on_drawn)
@@ -63,6 +67,8 @@ class AreaPicker(QComboBox):
         self._tool.put_away()
         if choice == Area.RECTANGLE:
             self._tool.take_up()
+        else:
+            QgsSettings().setValue(_CHOICE, int(choice))
         self.changed.emit()
 
     def _on_drawn(self, rectangle: QgsGeometry) -> None:

@@ -7,9 +7,7 @@ from qgis.gui import QgisInterface, QgsMapLayerComboBox
 from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import (
     QFormLayout,
-    QHBoxLayout,
     QProgressBar,
-    QPushButton,
     QWidget,
 )
 
@@ -26,6 +24,7 @@ from .messages import tell
 from .model_picker import ModelPicker
 from .options_box import OptionsBox
 from .plan_line import PlanLine
+from .widgets import button, row
 
 _MODEL = "orient_detect/model"
 _TOLD_OF_TERMS = "orient_detect/told_of_web_terms"
@@ -57,12 +56,14 @@ class DetectPanel(QWidget):
         )
         self.models.choose(QgsSettings().value(_MODEL, ""))
         self.plan = PlanLine(engine, self._request)
-        self.button, self.cancel_button = QPushButton(tr("Detect")), QPushButton(tr("Cancel"))
+        self.rasters.setToolTip(tr("Any raster layer, web layers included"))
+        self.button = button(tr("Detect"), "mActionStart", tr("Search the area"), self._detect)
+        self.cancel_button = button(
+            tr("Cancel"), "mTaskCancel", tr("What was found is kept"), self._cancel
+        )
         self.progress = QProgressBar()
         self._lay_out()
 
-        self.button.clicked.connect(self._detect)
-        self.cancel_button.clicked.connect(self._cancel)
         choices = self.rasters.layerChanged, self.models.changed
         for signal in (*choices, self.area.changed, self.options.changed):
             signal.connect(self.show_state)
@@ -88,16 +89,14 @@ class DetectPanel(QWidget):
         self.area.shut_down()
 
     def _lay_out(self) -> None:
-        actions = QHBoxLayout()
-        for widget in (self.button, self.progress, self.cancel_button):
-            actions.addWidget(widget)
+        actions = row(self.button, self.progress, self.cancel_button)
         form = QFormLayout(self)
         form.setContentsMargins(0, 0, 0, 0)
         form.addRow(tr("Imagery"), self.rasters)
         form.addRow(tr("Area"), self.area)
         form.addRow(tr("Model"), self.models)
-        for row in (self.options, self.plan, actions):
-            form.addRow(row)
+        for part in (self.options, self.plan, actions):
+            form.addRow(part)
 
     def _request(self) -> Message:
         raster, view = self.rasters.currentLayer(), self._iface.mapCanvas().mapSettings()

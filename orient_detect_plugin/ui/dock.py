@@ -2,7 +2,6 @@
 
 from qgis.core import Qgis, QgsSettings
 from qgis.gui import QgisInterface, QgsDockWidget, QgsScrollArea
-from qgis.PyQt.QtCore import QTimer
 from qgis.PyQt.QtWidgets import QFrame, QTabWidget, QVBoxLayout, QWidget
 
 from ..core.engine import Engine, Message
@@ -63,7 +62,7 @@ class Dock(QgsDockWidget):
         for signal in (self.tabs.currentChanged, self.openedStateChanged, detect.running_changed):
             signal.connect(self._show_state)
         review.set_layer(results.layer)
-        QTimer.singleShot(0, self._start_engine)
+        self._start_engine()
 
     def shut_down(self) -> None:
         for signal in (self.openedStateChanged, self.installer.ended, self.detect.running_changed):

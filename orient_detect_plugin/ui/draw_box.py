@@ -24,7 +24,7 @@ class DrawBox(QGroupBox):
         self.tool = tool = BoxTool(canvas, classes.current)
         self._previous_tool: QgsMapTool | None = None
         self.button = button(
-            tr("Draw"), "mActionRectangle3PointsProjected", tr("Draw and edit boxes"), self._toggle
+            tr("Draw"), "mActionCapturePolygon", tr("Draw and edit boxes"), self._toggle
         )
         self.button.setCheckable(True)
         self.add_button = button(tr("Add"), "symbologyAdd", tr("Add a class"), classes.ask_to_add)

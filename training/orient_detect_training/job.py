@@ -54,6 +54,7 @@ class TrainingJob:
     device: str = "auto"
     seed: int = 0
     overwrite: bool = False
+    scratch: Path | None = None  # a caller that may kill the job gives a folder that it clears
 
     def run(self, should_stop: Callable[[], bool] = lambda: False) -> Iterator[Progress]:
         """Stopping keeps the best model so far. Under ``torchrun``, only the leader reports."""
@@ -69,7 +70,7 @@ class TrainingJob:
             parent.weights()  # refuses a model that has none, before the data are read
         card = self._card(parent.card if parent else None)
         heir_to = parent.card if parent and has_same_head(card, parent.card) else None
-        with TemporaryDirectory(prefix="orient-detect-") as scratch:
+        with TemporaryDirectory(prefix="orient-detect-", dir=self.scratch) as scratch:
             split = self.labels.for_training(heir_to, self.seed, Path(scratch))
             yield from self._train(
                 split, card_for(split, card, parent.card if parent else None), parent, should_stop

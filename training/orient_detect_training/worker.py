@@ -37,7 +37,9 @@ def train(request: Request) -> Message:
     with _labels(request) as labels:
         choices = {key: message[key] for key in ("parent", "arch", "minutes")}
         report = Path(message["report"]) if message["report"] else None
-        job = TrainingJob(labels, output, report=report, **choices)
+        job = TrainingJob(
+            labels, output, report=report, scratch=Path(message["scratch"]), **choices
+        )
         for share, seconds_left, loss, scores in job.run(request.cancelled.is_set):
             losses.append(loss)
             if scores or time.monotonic() - told > _SECONDS_BETWEEN_REPORTS:
@@ -57,7 +59,7 @@ def evaluate(request: Request) -> Message:
         request.tell("progress", share=share)
         request.stop_if_cancelled()
 
-    with _labels(request) as labels, TemporaryDirectory() as scratch:
+    with _labels(request) as labels, TemporaryDirectory(dir=request.message["scratch"]) as scratch:
         dataset = labels.for_scoring(model.card, Path(scratch))
         evaluation, summary = score_dataset(model, dataset, Settings(), progress=report)
         write_report(evaluation, summary, model.card, output)

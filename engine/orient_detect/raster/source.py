@@ -43,6 +43,9 @@ _URL_OPTIONS = {
 }
 
 
+_opening = Lock()  # the filter on warnings is the whole process's
+
+
 class Source:
     """Reads take turns, because a GDAL dataset serves one thread at a time."""
 
@@ -119,6 +122,7 @@ def open_source(raster: RasterFile) -> Source:
     """The caller closes it."""
     try:
         with (
+            _opening,
             rasterio.Env(**_gdal_options(raster.address)),
             warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning),
         ):

@@ -16,8 +16,6 @@ from .exporting import count, export
 from .models import cards, warm_model
 
 channel = Channel()
-# On Windows an import hangs while another thread waits on standard input. Opening a model imports
-# what is left, which is torch where there is a GPU, so it comes first.
 with suppress(ModelError):  # a run with this model will tell the user
     warm_model(DEFAULT_MODEL)
 can_train = all(map(find_spec, ("torch", "timm", "onnxscript")))

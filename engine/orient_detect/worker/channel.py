@@ -56,6 +56,10 @@ class Channel:
         # Native libraries print to standard output, so the messages get a private copy of it.
         self._output = os.fdopen(os.dup(sys.stdout.fileno()), "w", encoding="utf-8")
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+        # So does the input. On Windows, a library that loads while it is being read would hang.
+        self._input = os.fdopen(os.dup(sys.stdin.fileno()), "rb")
+        with open(os.devnull) as nothing:
+            os.dup2(nothing.fileno(), sys.stdin.fileno())
         self._turn, self._tickets = Lock(), count()
         self._waiting: dict[int, SimpleQueue[Message]] = {}
         self._open: dict[int, Request] = {}
@@ -88,8 +92,7 @@ class Channel:
 
     def _listen(self, queue: SimpleQueue[Request]) -> None:
         try:
-            # A reader of its own: Python aborts on exit if a thread is still inside sys.stdin.
-            for message in map(json.loads, os.fdopen(os.dup(sys.stdin.fileno()), "rb")):
+            for message in map(json.loads, self._input):
                 if message["command"] == "reply":
                     if replies := self._waiting.pop(message["ticket"], None):
                         replies.put(message)
