@@ -45,7 +45,12 @@ def main() -> int:
         if arguments.command == "zip":
             print(write_zip())
             return 0
-        command = [engine_python("bench"), "-m", f"benchmarks.{arguments.name}", *arguments.options]
+        command = [
+            str(engine_python("bench")),
+            "-m",
+            f"benchmarks.{arguments.name}",
+            *arguments.options,
+        ]
         return subprocess.call(command, env={**os.environ, "PYTHONPATH": str(ROOT)})
     except subprocess.CalledProcessError as error:
         sys.exit(

@@ -4,12 +4,12 @@ import json
 import os
 from collections.abc import Sequence
 from typing import Any
-from xml.etree import ElementTree
 
 import geopandas
 import numpy as np
 import pyogrio
 import shapely
+from defusedxml import ElementTree
 
 from .area import reprojected
 from .errors import SettingError

@@ -120,7 +120,7 @@ class EngineAlgorithm(QgsProcessingAlgorithm):
 
     def _answer(self, feedback: QgsProcessingFeedback) -> Message | None:
         """None if it was cancelled. Each run has a process of its own."""
-        loop, outcomes = QEventLoop(), []
+        loop, outcomes = QEventLoop(), list[Message | str | None]()
         engine = Engine(loop, self._job.module)
         call = Call(engine, loop)
         call.progressed.connect(lambda message: self._on_message(call, message, feedback))
@@ -129,18 +129,21 @@ class EngineAlgorithm(QgsProcessingAlgorithm):
         call.cancelled.connect(lambda: outcomes.append(None))
         for signal in (call.finished, call.failed, call.cancelled):
             signal.connect(loop.quit)
-        poll = QTimer(
-            loop, interval=_POLL_MS, timeout=lambda: feedback.isCanceled() and call.cancel()
-        )
+
+        def pass_on_cancel() -> None:
+            if feedback.isCanceled():
+                call.cancel()
+
+        poll = QTimer(loop, interval=_POLL_MS, timeout=pass_on_cancel)
         poll.start()
         call.send(self._job.request)
         if not outcomes:
             loop.exec()
         poll.stop()
         engine.stop()
-        if isinstance(outcomes[0], str):
-            raise QgsProcessingException(outcomes[0])
-        return outcomes[0]
+        if isinstance(outcome := outcomes[0], str):
+            raise QgsProcessingException(outcome)
+        return outcome
 
     def _on_message(self, call: Call, message: Message, feedback: QgsProcessingFeedback) -> None:
         if message["event"] == "progress":

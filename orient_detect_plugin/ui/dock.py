@@ -53,8 +53,9 @@ class Dock(QgsDockWidget):
         results.layer_changed.connect(lambda: review.set_layer(results.layer))
         library.added.connect(detect.models.choose)
         library.failed.connect(lambda sentence: tell(iface, sentence, Qgis.MessageLevel.Critical))
-        for source in (*self.setups.values(), self.engine_menu):
-            source.wanted.connect(self._install)
+        for setup in self.setups.values():
+            setup.wanted.connect(self._install)
+        self.engine_menu.wanted.connect(self._install)
         self.engine_menu.stopping.connect(self._stop_processes)
         self.engine.received.connect(self._on_message)
         for signal in (self.engine_menu.changed, self.installer.ended):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 
 from qgis.PyQt.QtCore import QEvent, QObject, Qt
+from qgis.PyQt.QtGui import QKeyEvent
 from qgis.PyQt.QtWidgets import QWidget
 
 _CHORDS = (
@@ -27,7 +28,7 @@ class Keys(QObject):
             (widget.installEventFilter if is_active else widget.removeEventFilter)(self)
 
     def eventFilter(self, _widget: QObject, event: QEvent) -> bool:
-        if event.type() not in (QEvent.Type.ShortcutOverride, QEvent.Type.KeyPress):
+        if not isinstance(event, QKeyEvent) or event.type() == QEvent.Type.KeyRelease:
             return False
         if event.key() not in self._actions or event.modifiers() & _CHORDS:
             return False

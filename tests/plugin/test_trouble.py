@@ -112,7 +112,7 @@ def test_a_view_off_the_raster_is_refused(user, scene_path):
 
 
 @pytest.mark.parametrize(
-    ("python", "cause"), [("", "not set up"), ("/no/python", "does not start")]
+    ("python", "cause"), [("", "not installed"), ("/no/python", "does not start")]
 )
 def test_a_missing_engine_is_explained(user, scene_path, monkeypatch, python, cause):
     user.dock.engine.stop()

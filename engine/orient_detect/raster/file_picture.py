@@ -1,12 +1,12 @@
 """A picture that GDAL reads."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from uuid import uuid4
-from xml.etree import ElementTree
 
 import numpy as np
 import shapely
+from defusedxml import ElementTree
 
 from ..boxes import Floats
 from ..imagery import Patch
@@ -37,7 +37,7 @@ class FilePicture:
             return [self.extent]
         root = ElementTree.fromstring(description)
         places = [each.find("DstRect") for each in root.iter() if each.tag.endswith("Source")]
-        rects = {_rect(place) if place is not None else self.extent for place in places}
+        rects = {_rect(place.attrib) if place is not None else self.extent for place in places}
         return list(rects) or [self.extent]
 
     def identity(self) -> object:
@@ -58,6 +58,6 @@ class FilePicture:
         self.source.close()
 
 
-def _rect(place: ElementTree.Element) -> Rect:
-    x, y, width, height = (float(place.attrib[key]) for key in ("xOff", "yOff", "xSize", "ySize"))
+def _rect(place: Mapping[str, str]) -> Rect:
+    x, y, width, height = (float(place[key]) for key in ("xOff", "yOff", "xSize", "ySize"))
     return Rect.bounding(np.array([[x, y], [x + width, y + height]]))

@@ -51,7 +51,7 @@ def _config_in(given: Path) -> Path | None:
 def _settings(config: Path) -> dict[str, Any]:
     try:
         # Every value stays text: YAML would read a class named 'no' as false.
-        settings = yaml.load(read_text(config), yaml.BaseLoader)
+        settings = yaml.load(read_text(config), yaml.BaseLoader)  # nosec B506 (builds no object)
     except yaml.YAMLError as error:
         raise LabelError(f"{config} is not valid YAML ({' '.join(str(error).split())}).") from error
     return settings if isinstance(settings, dict) else {}

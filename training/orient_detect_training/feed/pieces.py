@@ -19,7 +19,7 @@ from .crops import Crop
 _ANYWHERE_SHARE = 0.2  # of pieces, which aim at no object and so teach background
 _POOL_SIZE = 32
 _MOST_PIECES_AN_IMAGE = 8
-_CACHED_PIXELS = 40e6  # a small dataset is decoded only once
+_CACHED_PIXELS = 20e6  # a small dataset is decoded only once
 _REJECTED = -1
 
 
@@ -32,8 +32,8 @@ class Piece(NamedTuple):
 def endless_pieces(dataset: Dataset, side: int, random: np.random.Generator) -> Iterator[Piece]:
     aims, cumulative_odds = _aims(dataset)
     pool: list[Piece] = []
-    largest = max(image.size[0] * image.size[1] for image in dataset.images)
-    decoded = lru_cache(int(_CACHED_PIXELS // largest))(lambda i: Crop.of(dataset.images[i]))
+    is_small = sum(image.size[0] * image.size[1] for image in dataset.images) <= _CACHED_PIXELS
+    decoded = lru_cache(None if is_small else 0)(lambda i: Crop.of(dataset.images[i]))
     while True:
         index, label = aims[np.searchsorted(cumulative_odds, random.random())]
         if random.random() < _ANYWHERE_SHARE:

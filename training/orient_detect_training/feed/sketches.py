@@ -14,7 +14,6 @@ from numpy.typing import ArrayLike
 from orient_detect.boxes import Floats, Pixels
 
 _SIDE, _FINE = 384, 3  # drawn this much larger, then shrunk
-_GROUPS = 9
 
 _ALONG = np.linspace(-0.5, 0.5, 16)
 _TURNS = np.linspace(0, 2 * np.pi, 32)
@@ -85,7 +84,8 @@ def _court(random: Random) -> list[Part]:
 
 
 # What draws it, its range of lengths in pixels, how slim it is, and the ground that it stands on.
-_KINDS: list[tuple[Callable[[Random], list[Part]], tuple[int, int], float, ArrayLike]] = [
+Kind = tuple[Callable[[Random], list[Part]], tuple[int, int], float, ArrayLike]
+_KINDS: list[Kind] = [
     (_boat, (22, 60), 3, _WATER),
     (_boat, (30, 70), 3.4, _WATER),
     (_car, (12, 24), 2.3, _ASPHALT),
@@ -101,7 +101,7 @@ _KINDS: list[tuple[Callable[[Random], list[Part]], tuple[int, int], float, Array
 def sketch(random: Random) -> Pixels:
     """(height, width, 3) RGB: patches of ground, each with rows of one kind of object."""
     patch = _SIDE // 3
-    patches = [_patch(patch, *_KINDS[kind], random) for kind in random.permutation(_GROUPS)]
+    patches = [_patch(patch, _KINDS[kind], random) for kind in random.permutation(len(_KINDS))]
     image = np.vstack([np.hstack(patches[row : row + 3]) for row in (0, 3, 6)]).astype(float)
     image = cv2.GaussianBlur(image, (0, 0), random.uniform(0.1, 0.9)).astype(float)
     for size, strength in ((32, 8), (6, 6), (2, 8), (1, 3)):
@@ -110,15 +110,9 @@ def sketch(random: Random) -> Pixels:
     return np.asarray(image.clip(1, 255), np.uint8)
 
 
-def _patch(
-    side: int,
-    parts_of: Callable[[Random], list[Part]],
-    lengths: tuple[int, int],
-    slimness: float,
-    ground: ArrayLike,
-    random: Random,
-) -> Pixels:
-    ground = np.multiply(ground, random.uniform(0.6, 1.3)) + random.normal(0, 5, 3)
+def _patch(side: int, kind: Kind, random: Random) -> Pixels:
+    parts_of, lengths, slimness, usual_ground = kind
+    ground = np.multiply(usual_ground, random.uniform(0.6, 1.3)) + random.normal(0, 5, 3)
     canvas = np.full((side * _FINE, side * _FINE, 3), ground.clip(0, 255), np.uint8)
     size = random.uniform(*lengths) * np.array([1, 1 / slimness])
     steps, angle = size * random.uniform((1.15, 1.1), 1.6), random.uniform(0, np.pi)
