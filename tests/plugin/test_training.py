@@ -107,7 +107,8 @@ def test_any_polygon_layer_teaches_with_its_unsaved_edits_on_web_imagery(user, s
     own.rollBack()
 
 
-def test_models_are_imported_exported_and_removed(user, tmp_path, starter_path):
+def test_models_are_imported_exported_and_removed(user, tmp_path, starter_path, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))  # where the bin is
     library, picker = user.dock.library, user.dock.detect.models
     (tmp_path / "broken.onnx").write_bytes(starter_path.read_bytes()[:5000])
     library.import_file(str(tmp_path / "broken.onnx"))
