@@ -57,7 +57,9 @@ def ours(data: Path) -> float:
 
 
 def peer(data: Path) -> float:
-    from ultralytics import YOLO
+    from ultralytics import YOLO, utils
+
+    (utils.USER_CONFIG_DIR / "Arial.ttf").touch()  # or it downloads one, for plots that are off
 
     def enough(_trainer: object) -> None:
         raise _EnoughError

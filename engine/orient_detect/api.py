@@ -34,6 +34,7 @@ def detect(
     bands: Sequence[int] | None = None,
     tile: int | None = None,
     scales: Sequence[float] = (1,),
+    thorough: bool = False,
     device: str = "auto",
     scheduler: str | None = None,
     progress: Callable[[float], None] | None = None,
@@ -54,6 +55,8 @@ def detect(
         bands: The red, green and blue band, or one grey band, counted from 1.
         tile: The side of a tile in pixels. It changes speed and memory, not the result.
         scales: Search at each of these enlargements and merge the boxes. They must include 1.
+        thorough: Average four mirrored and enlarged looks at each tile. It is more accurate, and
+            several times slower.
         device: ``auto``, ``cpu``, ``cuda`` or ``mps``.
         scheduler: The address of a Dask scheduler whose workers search the tiles.
         progress: Called after each tile with the share done, from 0 to 1.
@@ -72,7 +75,7 @@ def detect(
     names = [classes] if isinstance(classes, str) else classes
     survey = Survey(
         open_model(model),
-        Settings(conf, names, gsd, bands, tile, scales, min_length, max_length),
+        Settings(conf, names, gsd, bands, tile, scales, min_length, max_length, thorough),
         device,
         None if bbox is None else rectangle(bbox),
         None if aoi is None else read_area(aoi),

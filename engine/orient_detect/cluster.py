@@ -14,6 +14,7 @@ from .raster.inputs import RasterFile
 from .raster.scale import Grid
 from .raster.view import View
 from .runners import open_runner
+from .settings import Settings
 from .tile_search import Pass, TileResult, TileSearch
 from .tiles import Tile
 
@@ -49,7 +50,7 @@ class _Order(NamedTuple):
     raster: RasterFile
     bands: Sequence[int]
     grid: Grid
-    min_score: float
+    settings: Settings
     device: str
 
 
@@ -57,11 +58,11 @@ class ClusterCrew:
     batch_size = 1
 
     def __init__(
-        self, cluster: Cluster, picture: FilePicture, grid: Grid, min_score: float
+        self, cluster: Cluster, picture: FilePicture, grid: Grid, settings: Settings
     ) -> None:
         self._cluster = cluster
         self._order = _Order(
-            uuid4().hex, picture.raster, picture.bands, grid, min_score, cluster.device
+            uuid4().hex, picture.raster, picture.bands, grid, settings, cluster.device
         )
         self.size: int = max(sum(cluster.client.nthreads().values()), 2)
 
@@ -87,7 +88,7 @@ def _on_worker(
     with _opening:
         if order.key not in _opened:
             model = model_from_bytes(content, Path("model"))
-            search = TileSearch(open_runner(model, order.device), model.card, order.min_score)
+            search = TileSearch.of(open_runner(model, order.device), model.card, order.settings)
             _opened.clear()
             _opened[order.key] = search, View(FilePicture(order.raster, order.bands), order.grid)
         search, view = _opened[order.key]

@@ -1,9 +1,11 @@
 """Rotated non-maximum suppression: of the boxes that claim one object, the best stays."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from .boxes import Bools, Detections, Floats, Ints, half_extents
-from .overlap import shared_area
+from .boxes import Bools, Detections, Floats, Ints, half_extents, normalised
+from .overlap import iou, shared_area
 
 _SAME_CLASS_IOU = 0.3
 _OTHER_CLASS_IOU = 0.65  # above a pitch's overlap with the running track around it
@@ -47,6 +49,33 @@ def thinned(found: Detections) -> Detections:
     ):
         keys = keys * span + np.floor(part).astype(np.int64) % span
     return found[np.unique(keys, return_index=True)[1]]
+
+
+def averaged(opinions: Sequence[Detections]) -> Detections:
+    """One box for each object, with the mean score. An opinion that lacks it counts as zero."""
+    best = suppress_duplicates(Detections.joined(opinions))
+    scores, shifts = np.zeros(len(best)), np.zeros((len(best), 5))
+    for opinion in opinions:
+        rows, votes = _closest_of_class(best, opinion)
+        # Two near-squares can differ by a quarter turn and still be the same box.
+        quarters = np.round((votes.boxes[:, 4] - best.boxes[rows, 4]) / (np.pi / 2))
+        boxes = np.where(quarters[:, None] % 2, votes.boxes[:, [0, 1, 3, 2, 4]], votes.boxes)
+        boxes[:, 4] -= quarters * np.pi / 2
+        scores[rows] += votes.scores
+        shifts[rows] += votes.scores[:, None] * (boxes - best.boxes[rows])
+    boxes = normalised(best.boxes + shifts / np.fmax(scores, 1e-9)[:, None])
+    return Detections(boxes, scores / len(opinions), best.labels)
+
+
+def _closest_of_class(found: Detections, others: Detections) -> tuple[Ints, Detections]:
+    """The rows of `found` that one of `others` agrees with, and the one that does so best."""
+    rows, other_rows = pairs_between(found.boxes, others.boxes)
+    a, b = found[rows], others[other_rows]
+    overlaps = iou(a.boxes, b.boxes)
+    agreeing = np.flatnonzero((a.labels == b.labels) & (overlaps > _SAME_CLASS_IOU))
+    agreeing = agreeing[np.argsort(-overlaps[agreeing], kind="stable")]
+    rows, firsts = np.unique(rows[agreeing], return_index=True)
+    return rows, b[agreeing[firsts]]
 
 
 def _survivors(found: Detections) -> Detections:

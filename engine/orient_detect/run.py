@@ -44,7 +44,7 @@ class Run:
     ) -> None:
         """`area` is in the picture's CRS. A box belongs to it if its centre does."""
         self.picture, self.card = picture, in_tiles.card
-        self._in_tiles, self._settings, self._area = in_tiles, settings, area
+        self._in_tiles, self.settings, self._area = in_tiles, settings, area
         self.labels = settings.wanted_labels(self.card.classes)
         self.ground = Ground(picture.crs) if picture.crs else None
         if settings.limits_length and not self.ground:
@@ -106,12 +106,12 @@ class Run:
         points = applied(self.view.to_map, corners(found.boxes))
         sources = self.picture.names_at(points.mean(axis=1))
         boxes = described(found, points, self.ground, self.card, sources)
-        lengths, limits = boxes.fields["length_m"], self._settings
+        lengths, limits = boxes.fields["length_m"], self.settings
         return boxes.picked(~((lengths < limits.min_length) | (lengths > limits.max_length)))
 
     def record(self) -> dict[str, Any]:
         """What is stored with the boxes, so that a count can be traced and repeated."""
-        settings = {k: v for k, v in asdict(self._settings).items() if v not in (None, math.inf)}
+        settings = {k: v for k, v in asdict(self.settings).items() if v not in (None, math.inf)}
         return {
             "time": datetime.now(UTC).isoformat(timespec="seconds"),
             "model": self.card.name,

@@ -22,6 +22,7 @@ class Settings:
     scales: Sequence[float] = (1,)
     min_length: float = 0
     max_length: float = math.inf
+    thorough: bool = False
 
     def __post_init__(self) -> None:
         if not LOWEST_CONFIDENCE <= self.conf <= 1:

@@ -56,7 +56,7 @@ class Survey:
         self._box_count = 0
         rasters = rasters if self.in_pixels else with_mosaics(rasters)
         runner = open_runner(self.model, "cpu" if self.scheduler else self.device)
-        self._in_tiles = TileSearch(runner, self.model.card, self.settings.conf)
+        self._in_tiles = TileSearch.of(runner, self.model.card, self.settings)
         findings = []
         with ExitStack() as stack:
             self._cluster = None
@@ -88,7 +88,7 @@ class Survey:
         run = Run(picture, self._in_tiles, self.settings, self._area_in(picture.crs))
         crew = None
         if self._cluster:
-            crew = ClusterCrew(self._cluster, picture, run.grid, self.settings.conf)
+            crew = ClusterCrew(self._cluster, picture, run.grid, self.settings)
         boxes, source = run.all_boxes(self._journal, report, crew), picture.source
         self._box_count += len(boxes.corners)
         check_box_count(self._box_count)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -11,6 +11,8 @@ from .card import Card
 from .imagery import Imagery
 from .merge import suppress_duplicates, thinned
 from .runners import Runner
+from .runners.thorough_runner import ThoroughRunner
+from .settings import Settings
 from .tiles import Rect, Tile, Tiling
 
 
@@ -32,6 +34,10 @@ class TileSearch:
     runner: Runner
     card: Card
     min_score: float
+
+    @classmethod
+    def of(cls, runner: Runner, card: Card, settings: Settings) -> Self:
+        return cls(ThoroughRunner(runner) if settings.thorough else runner, card, settings.conf)
 
     def __call__(self, imagery: Imagery, sweep: Pass, tiles: Sequence[Tile]) -> list[TileResult]:
         extent = reduced_extent(imagery, sweep.reduction)

@@ -10,6 +10,7 @@ from qgis.core import (
     QgsProcessingLayerPostProcessorInterface,
     QgsProcessingOutputNumber,
     QgsProcessingParameterBand,
+    QgsProcessingParameterBoolean,
     QgsProcessingParameterExtent,
     QgsProcessingParameterFeatureSource,
     QgsProcessingParameterNumber,
@@ -73,7 +74,10 @@ class Detect(EngineAlgorithm):
         bands = QgsProcessingParameterBand(
             "BANDS", tr("Red, green and blue band, or one grey band"), None, "INPUT", True, True
         )
-        for parameter in (gsd, bands):
+        thorough = QgsProcessingParameterBoolean(
+            "THOROUGH", tr("Thorough: more accurate, and slower"), False
+        )
+        for parameter in (gsd, bands, thorough):
             self.add(parameter, is_advanced=True)
         self.add(QgsProcessingParameterVectorDestination("OUTPUT", tr("Detections"), polygons[0]))
         self.addOutput(QgsProcessingOutputNumber("COUNT", tr("Number of boxes")))
@@ -89,6 +93,7 @@ class Detect(EngineAlgorithm):
             "gsd": self.parameterAsDouble(parameters, "PIXEL_SIZE", context) or None,
             "bands": [band for band in self.parameterAsInts(parameters, "BANDS", context) if band]
             or None,
+            "thorough": self.parameterAsBoolean(parameters, "THOROUGH", context),
         }
         area, model = self._area(parameters, context, raster), self.model(parameters, context)
         output = self.parameterAsOutputLayer(parameters, "OUTPUT", context)

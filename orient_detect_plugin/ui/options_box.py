@@ -31,18 +31,26 @@ class OptionsBox(QgsCollapsibleGroupBoxBasic):
         self.gsd.setToolTip(tr("The ground pixel size to run at"))
         self.bands = QLineEdit(placeholderText=tr("Automatic, or such as 3,2,1"))
         self.bands.setToolTip(tr("The red, green and blue band, or one grey band"))
+        self.thorough = QCheckBox(tr("Thorough: more accurate, and slower"))
+        self.thorough.setToolTip(tr("Averages four mirrored and enlarged looks at the imagery"))
         self.new_layer = QCheckBox(tr("Put the boxes in a new layer"))
         self.new_layer.setToolTip(tr("Otherwise a run extends the imagery's layer of boxes"))
         form = QFormLayout(self)
         form.addRow(tr("Pixel size"), self.gsd)
         form.addRow(tr("Bands"), self.bands)
+        form.addRow(self.thorough)
         form.addRow(self.new_layer)
         self.setCollapsed(True)
         self.gsd.valueChanged.connect(self.changed)
         self.bands.textChanged.connect(self.changed)
+        self.thorough.toggled.connect(self.changed)
 
     def settings(self) -> Message:
         bands = self.bands.text().replace(",", " ").split()
         if not all(band.isdecimal() for band in bands):
             raise PluginError(tr("Bands are numbers; give them as 3,2,1."))
-        return {"gsd": self.gsd.value() or None, "bands": list(map(int, bands)) or None}
+        return {
+            "gsd": self.gsd.value() or None,
+            "bands": list(map(int, bands)) or None,
+            "thorough": self.thorough.isChecked(),
+        }

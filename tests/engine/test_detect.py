@@ -82,6 +82,14 @@ def test_several_scales_give_one_box_an_object(scene_path, found):
     assert len(merged) <= 1.15 * len(found)
 
 
+def test_a_thorough_search_finds_the_same_objects_in_any_tiling(scene_path, found):
+    whole, tiled = (orient_detect.detect(scene_path, thorough=True, tile=t) for t in (None, 256))
+    assert share_found(found.geometry, whole.geometry) >= 0.95
+    assert len(whole) <= 1.1 * len(found)
+    assert set(whole.score) != set(found.score)
+    assert np.mean(best_matches(whole.geometry, tiled.geometry)[0] > 0.8) >= 0.97
+
+
 def test_progress_rises_to_one(scene_path):
     shares = []
     orient_detect.detect([scene_path, scene_path], tile=256, progress=shares.append)

@@ -1,9 +1,10 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from orient_detect.boxes import Detections, normalised
-from orient_detect.merge import close_pairs, suppress_duplicates, without_fragments
+from orient_detect.merge import averaged, close_pairs, suppress_duplicates, without_fragments
 from orient_detect.overlap import iou
 from orient_detect.seams import SeamMerger
 from orient_detect.tiles import Rect, Tiling, tiles_over
@@ -39,6 +40,27 @@ def test_a_ship_inside_a_harbour_is_two_boxes():
 def test_a_suppressed_box_suppresses_nothing():
     chain = detections([[x, 0, 20, 10, 0] for x in (0, 8, 16)])
     assert suppress_duplicates(chain).boxes[:, 0].tolist() == [0, 16]
+
+
+def test_opinions_are_averaged_across_the_ends_of_the_angle_range_and_a_quarter_turn():
+    first = detections(
+        [[0, 0, 40, 10, 0.05], [100, 0, 21, 20, 0], [200, 0, 9, 9, 0]], None, [0.8] * 3
+    )
+    second = detections(
+        [[2, 0, 42, 10, np.pi - 0.05], [100, 0, 21, 18, np.pi / 2]], None, [0.8] * 2
+    )
+    mean = averaged([first, second])
+    expected = np.array([[1, 0, 41, 10, 0], [100, 0, 19.5, 20.5, 0], [200, 0, 9, 9, 0]])
+    assert iou(mean.boxes, expected) == pytest.approx(1)
+    assert mean.scores == pytest.approx([0.8, 0.8, 0.4])
+
+
+@given(crowds)
+def test_equal_opinions_average_to_themselves(rows):
+    found = suppress_duplicates(detections(rows))
+    mean = averaged([found] * 3)
+    assert mean.scores == pytest.approx(found.scores)
+    assert mean.boxes == pytest.approx(found.boxes)
 
 
 def test_a_whole_ship_removes_its_pieces_but_not_the_boats_it_covers():

@@ -81,6 +81,11 @@ def test_a_larger_raster_is_tiled_and_a_crowd_is_not_cut_at_300(exported, image,
         assert len(open_runner(open_model(exported)).run([image], 0.2)[0]) > 300
 
 
+def test_a_thorough_search_fits_the_fixed_input(exported, image, tmp_path):
+    path = write_raster(tmp_path / "a.tif", image, crs=None, transform=None)
+    assert len(orient_detect.detect(path, model=exported, conf=0.1, thorough=True))
+
+
 def test_it_cannot_be_trained_on(refusal, exported, tmp_path):
     assert "can only detect" in refusal(
         "train", "--data", tmp_path, "--from", exported, "-o", tmp_path / "m.onnx"

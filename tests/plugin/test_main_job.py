@@ -53,12 +53,13 @@ def test_the_dock_says_what_it_will_do_and_can_be_overridden(user, scene_path):
     user.wait_until(
         lambda: panel.plan.text().startswith("0.25 m pixels · bands 1,2,3 · 3.04 ha · ")
     )
+    panel.options.thorough.setChecked(True)
     panel.options.gsd.setValue(0.4)
     QTest.keyClicks(panel.options.bands, "3, 2, 1")
     user.wait_until(lambda: panel.plan.text().startswith("0.4 m pixels · bands 3,2,1"))
     user.detect()
     settings = records_of(user.results.layer)[0]["settings"]
-    assert (settings["gsd"], settings["bands"]) == (0.4, [3, 2, 1])
+    assert (settings["gsd"], settings["bands"], settings["thorough"]) == (0.4, [3, 2, 1], True)
 
 
 def test_every_format_holds_what_is_shown(user, scene_path, tmp_path):

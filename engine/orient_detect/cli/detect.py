@@ -38,6 +38,7 @@ from . import options
 @options.bands
 @click.option("--tile", type=int, metavar="PX", help="The side of a tile.")
 @options.scales
+@options.thorough
 @options.device
 @click.option("--scheduler", metavar="ADDRESS", help="Search the tiles on this Dask cluster.")
 @click.option(

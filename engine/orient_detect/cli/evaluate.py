@@ -17,6 +17,7 @@ from .labels import chosen_labels, label_options
 @options.model
 @click.option("--conf", default=DEFAULT_CONFIDENCE, metavar="P", help="The threshold for counts.")
 @options.scales
+@options.thorough
 @options.device
 @click.option("--json", "as_json", is_flag=True, help="Print JSON instead of a table.")
 @options.report
@@ -39,7 +40,9 @@ def evaluate(
     from ..whole_file import check_output
     from .progress import progress_display
 
-    settings = Settings(choices.pop("conf"), scales=choices.pop("scales"))
+    settings = Settings(
+        choices.pop("conf"), scales=choices.pop("scales"), thorough=choices.pop("thorough")
+    )
     opened = open_model(model)
     if report:
         check_output(report, overwrite=overwrite)

@@ -49,4 +49,7 @@ scales = click.option(
     metavar="0.5,1,1.5",
     help="Search at each of these enlargements, and merge the boxes.",
 )
+thorough = click.option(
+    "--thorough", is_flag=True, help="Look at each tile four times: more accurate, and slower."
+)
 overwrite = click.option("--overwrite", is_flag=True, help="Replace the output if it exists.")

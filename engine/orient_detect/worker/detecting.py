@@ -10,6 +10,7 @@ import shapely
 from ..cores import tiles_in_network
 from ..map_boxes import MapBoxes
 from ..run import Run, check_box_count
+from ..runners.thorough_runner import WORK_FACTOR
 from ..settings import Settings
 from ..survey import Finding, job_journal
 from ..table import as_tables
@@ -29,6 +30,7 @@ def plan(request: Request) -> Message:
         pixels = [tile.window.area for _, tiles in run.plan for tile in tiles]
         busiest = max(sum(pixels) / tiles_in_network(), *pixels)
         seconds = busiest * warm_model(request.message["model"]).seconds_a_pixel
+        seconds *= WORK_FACTOR if run.settings.thorough else 1
         return {
             "gsd": run.grid.gsd_m,
             "bands": list(run.picture.bands),
@@ -88,7 +90,7 @@ def _opened_run(request: Request) -> Iterator[Run]:
     card, area = warm.model.card, shapely.from_wkt(message["area"])
     with ExitStack() as stack:
         picture = opened_picture(request, message["imagery"], settings.gsd or card.gsd_m, stack)
-        yield Run(picture, TileSearch(warm.runner, card, settings.conf), settings, area)
+        yield Run(picture, TileSearch.of(warm.runner, card, settings), settings, area)
 
 
 def _rows(boxes: MapBoxes) -> list[Message]:

@@ -1,0 +1,66 @@
+"""Show a network each tile several times, mirrored and rescaled, and average what it finds."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from ..boxes import Detections, Floats, Pixels, normalised
+from ..merge import averaged, suppress_duplicates, thinned
+from ..tiles import ALIGNMENT, Rect, Tiling
+from . import Runner
+
+_SLACK = 16  # a box is owned by its centre, which two tiles place a little differently
+_LOWEST_VOTE = 0.04  # a fixed floor keeps a box's mean score the same at any usual threshold
+
+
+class _Look(NamedTuple):
+    scale: float
+    mirrors: tuple[bool, bool]  # left to right, and top to bottom
+
+    def of(self, tile: Pixels) -> Pixels:
+        planes = [cv2.resize(plane, None, fx=self.scale, fy=self.scale) for plane in tile]
+        seen = np.flip(np.array(planes), tuple(2 - axis for axis in (0, 1) if self.mirrors[axis]))
+        return np.pad(seen, [(0, 0), *((0, -side % ALIGNMENT) for side in seen.shape[1:])])
+
+    def undone(self, rows: Floats, tile: Pixels) -> Detections:
+        boxes = rows[:, :5] / (*[self.scale] * 4, 1)
+        for axis in np.flatnonzero(self.mirrors):
+            boxes[:, axis] = tile.shape[2 - axis] - boxes[:, axis]
+            boxes[:, 4] *= -1
+        return Detections(normalised(boxes), rows[:, 5], rows[:, 6].astype(np.int64))
+
+
+_LOOKS = (
+    _Look(1, (False, False)),
+    _Look(1, (True, True)),
+    _Look(1.25, (False, True)),
+    _Look(1.5, (True, False)),
+)
+WORK_FACTOR = sum(look.scale**2 for look in _LOOKS)
+
+
+class ThoroughRunner:
+    def __init__(self, runner: Runner) -> None:
+        self._runner, self.batch_size = runner, runner.batch_size
+
+    def tiling(self, size: int | None, image: Rect) -> Tiling:
+        """Enlarged, a tile is as large as the network usually gets."""
+        scale = max(look.scale for look in _LOOKS)
+        usual, halo, _ = self._runner.tiling(None, image.aligned().reduced(1 / scale))
+        largest = int((usual + 2 * halo) / scale) - 2 * halo
+        return Tiling(min(size or largest, largest), halo, _SLACK)
+
+    def run(self, tiles: Sequence[Pixels], threshold: float) -> list[Floats]:
+        floor = min(threshold, _LOWEST_VOTE)
+        outputs = [self._runner.run([look.of(tile) for tile in tiles], floor) for look in _LOOKS]
+        results = []
+        for index, tile in enumerate(tiles):
+            seen = (
+                look.undone(rows[index], tile) for look, rows in zip(_LOOKS, outputs, strict=True)
+            )
+            found = averaged([suppress_duplicates(thinned(each)) for each in seen])
+            places = np.full(len(found), index), found.boxes[:, :2]
+            results.append(np.column_stack([found.boxes, found.scores, found.labels, *places]))
+        return results
