@@ -41,7 +41,7 @@ def run_script(work: Callable[[dict[str, Any]], object]) -> None:
             utils.iface.mainWindow().resize(1500, 950)
         Path(job["report"]).write_text(json.dumps(work(job)))
         if is_offscreen():
-            QgsProject.instance().setDirty(False)
+            QgsProject.instance().clear()  # or QGIS asks about layers in a temporary folder
             utils.iface.actionExit().trigger()
 
     QTimer.singleShot(0, main)

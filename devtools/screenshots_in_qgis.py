@@ -6,6 +6,7 @@ from typing import Any
 
 from qgis import utils
 from qgis.core import QgsProject, QgsRasterLayer
+from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QDockWidget, QToolBar
 
 from devtools.in_qgis import run_script, wait_until
@@ -16,9 +17,11 @@ def take(job: dict[str, Any]) -> None:
     window, canvas = iface.mainWindow(), iface.mapCanvas()
     for part in (*window.findChildren(QDockWidget), *window.findChildren(QToolBar)):
         part.hide()
-    window.resize(1100, 680)
+    window.statusBar().hide()
+    window.resize(1200, 700)
     plugin.action.trigger()
     dock = plugin.dock
+    window.resizeDocks([dock], [370], Qt.Orientation.Horizontal)
 
     def save(name: str) -> None:
         iface.messageBar().clearWidgets()

@@ -78,8 +78,9 @@ def measure(job: dict[str, Any]) -> dict[str, list[float]]:
         watch.time("screenful, from click to finished layer", detect.button.click, is_idle)
 
     show("crowd")
-    results.layer_changed.connect(lambda: results.slider.setValue(results.slider.minimum()))
+    show_all = results.layer_changed.connect(lambda: results.slider.setValue(0))
     watch.longest_pause("adding", detect.button.click, is_idle)
+    results.layer_changed.disconnect(show_all)
     wait_until(lambda: not results.table.is_counting)
     print("boxes:", results.table.counts.total(), file=sys.__stdout__, flush=True)
     watch.longest_pause(

@@ -32,9 +32,7 @@ class ResultsPanel(QGroupBox):
         self.slider.setRange(round(100 * LOWEST_SCORE), 100)
         self.slider.setToolTip(tr("Boxes that score less are not shown, counted or exported"))
         self._value = QLabel()
-        self.shortest, self.longest = (
-            metres_box(text, 1, 1) for text in (tr("no min."), tr("no max."))
-        )
+        self.shortest, self.longest = (metres_box(text, 1, 1) for text in (tr("min."), tr("max.")))
         self.table, self.answers = CountTable(), AnswersBox(iface, engine)
         self._lay_out()
 

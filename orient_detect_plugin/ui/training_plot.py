@@ -13,7 +13,9 @@ _LEAST_STEP = 0.001
 
 class TrainingPlot(QWidget):
     def __init__(self) -> None:
-        super().__init__(toolTip=tr("The error should fall, and the score, from 0 to 100, rise"))
+        super().__init__(
+            toolTip=tr("The error on the labels should fall, and the score, from 0 to 100, rise")
+        )
         self.setMinimumHeight(7 * self.fontMetrics().height())
         self.clear()
 
@@ -46,7 +48,7 @@ class TrainingPlot(QWidget):
                 self.losses,
                 highest,
                 _LOSS_COLOUR,
-                tr("error on the labels"),
+                tr("error"),
                 Qt.AlignmentFlag.AlignLeft,
             ),
             (self.scores, 100, _SCORE_COLOUR, score, Qt.AlignmentFlag.AlignRight),
