@@ -1,5 +1,7 @@
 """The ``orient-detect`` command. Each subcommand imports what it needs only when it runs."""
 
+import atexit
+import gc
 from typing import Any
 
 import click
@@ -24,3 +26,4 @@ class _PlainErrors(click.Group):
 @click.version_option(package_name="orient-detect")
 def main() -> None:
     """Find oriented objects in aerial imagery."""
+    atexit.register(gc.freeze)  # the last collection would take a quarter of a second
