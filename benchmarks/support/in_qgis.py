@@ -15,6 +15,8 @@ from qgis.PyQt.QtCore import QTimer
 
 from devtools.in_qgis import run_script, wait_until
 
+_SETTLING_SECONDS = 2  # for the engine to start, and QGIS to draw the map and its surroundings
+
 
 class Watch:
     def __init__(self) -> None:
@@ -53,7 +55,8 @@ def measure(job: dict[str, Any]) -> dict[str, list[float]]:
     def show(key: str) -> None:
         QgsProject.instance().clear()
         QgsProject.instance().addMapLayer(QgsRasterLayer(job[key], key))
-        wait_until(lambda: "pixels" in detect.plan.text() and not canvas.isDrawing())
+        settled = time.monotonic() + _SETTLING_SECONDS
+        wait_until(lambda: time.monotonic() > settled and not canvas.isDrawing())
 
     def is_idle() -> bool:
         return not (detect.run or results.answers.job or review.reviewer.work.is_busy)

@@ -14,7 +14,7 @@ from .pixels import PixelServer
 from .review import save_edits
 from .run_records import has_unfinished_ground, store_record
 
-_REFRESH_MS = 400
+_REFRESH_MS, _BOXES_A_MS = 400, 30  # a large layer is slow to draw and count, so it waits longer
 _CANCEL_WAIT_MS = 3000
 _NOTICEABLE_GAP = 0.001
 
@@ -42,8 +42,8 @@ class DetectionRun(QObject):
         super().__init__(parent)
         self._engine, self._raster, self._layer = engine, raster, layer
         self._started: Message | None = None
-        self._has_boxes = self._was_editable = False
-        self._refresh = QTimer(self, singleShot=True, interval=_REFRESH_MS, timeout=self._show)
+        self._added, self._was_editable = 0, False
+        self._refresh = QTimer(self, singleShot=True, timeout=self._show)
         self._patience = QTimer(self, singleShot=True, interval=_CANCEL_WAIT_MS, timeout=self.abort)
         self._call = Call(engine, self)
         self._pixels = PixelServer(self._call, [raster])
@@ -96,7 +96,7 @@ class DetectionRun(QObject):
         add_classes(
             self._layer, [row["class"] for row in message["rows"]], self._started["classes"]
         )
-        self._has_boxes = True
+        self._added += len(message["rows"])
 
     def _on_replaced(self, message: Message) -> None:
         remove_replaced(self._layer, message["ids"])
@@ -104,7 +104,7 @@ class DetectionRun(QObject):
     def _on_progress(self, message: Message) -> None:
         self.progressed.emit(message["share"])
         if not self._refresh.isActive():
-            self._refresh.start()
+            self._refresh.start(_REFRESH_MS + self._added // _BOXES_A_MS)
 
     def _on_finished(self, message: Message) -> None:
         if warning := gap_warning(message):
@@ -113,7 +113,7 @@ class DetectionRun(QObject):
         sentence = ""
         if not message["valid_share"]:
             sentence = tr("The image has only nodata pixels here; move the map onto its imagery.")
-        elif not self._has_boxes:
+        elif not self._added:
             sentence = tr("Nothing new was found in this area.")
         self._end(sentence, Qgis.MessageLevel.Info, is_finished=True)
 

@@ -21,7 +21,7 @@ from .earlier_boxes import EarlierBoxes
 from .models import warm_model
 from .pictures import opened_picture
 
-_BOXES_A_MESSAGE, _IDS_A_MESSAGE = 500, 200  # so that no message holds up QGIS's window
+_BOXES_A_MESSAGE, _IDS_A_MESSAGE = 250, 200  # so that no message holds up QGIS's window
 _WORK_BESIDE_THE_NETWORK = 2  # reading, merging and storing, as a factor on its time
 
 
