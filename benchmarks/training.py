@@ -28,7 +28,9 @@ class _EnoughError(Exception):
 def write_as_yolo(dataset: Dataset, folder: Path) -> Path:
     for name in ("images", "labels"):
         (folder / name).mkdir()
-    for image in dataset.images[:: len(dataset.images) // _IMAGES or 1][:_IMAGES]:
+    # With a class missing, we would also run the parent, which is work that the peer does not do.
+    of_each = {label: image for image in dataset.images for label in image.labels[image.teachable]}
+    for image in [*of_each.values(), *dataset.images[:: len(dataset.images) // _IMAGES or 1]]:
         (folder / "images" / image.path.name).write_bytes(image.path.read_bytes())
         outlines = np.clip(image.outlines / image.size, 0, 1).reshape(-1, 8)
         rows = np.column_stack([image.labels, outlines])[image.teachable]
