@@ -56,7 +56,7 @@ class Survey:
         self._box_count = 0
         rasters = rasters if self.in_pixels else with_mosaics(rasters)
         runner = open_runner(self.model, "cpu" if self.scheduler else self.device)
-        self._in_tiles = TileSearch.of(runner, self.model.card, self.settings)
+        in_tiles = TileSearch.of(runner, self.model.card, self.settings)
         findings = []
         with ExitStack() as stack:
             self._cluster = None
@@ -71,7 +71,7 @@ class Survey:
 
                 try:
                     with closing(FilePicture(raster, self.settings.bands)) as picture:
-                        findings.append(self._finding(picture, report))
+                        findings.append(self._finding(picture, in_tiles, report))
                 except OutsideRasterError:
                     if len(rasters) == 1:
                         raise
@@ -84,8 +84,10 @@ class Survey:
     def finish(self) -> None:
         self._journal.discard()
 
-    def _finding(self, picture: FilePicture, report: Callable[[float], None]) -> Finding:
-        run = Run(picture, self._in_tiles, self.settings, self._area_in(picture.crs))
+    def _finding(
+        self, picture: FilePicture, in_tiles: TileSearch, report: Callable[[float], None]
+    ) -> Finding:
+        run = Run(picture, in_tiles, self.settings, self._area_in(picture.crs))
         crew = None
         if self._cluster:
             crew = ClusterCrew(self._cluster, picture, run.grid, self.settings)

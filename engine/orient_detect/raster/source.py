@@ -12,7 +12,7 @@ import rasterio
 from affine import Affine
 from numpy.typing import NDArray
 from pyproj import CRS
-from rasterio.enums import Compression, Resampling
+from rasterio.enums import Resampling
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 from rasterio.transform import GCPTransformer, RPCTransformer
 from rasterio.vrt import WarpedVRT
@@ -27,10 +27,8 @@ from .picture import applied
 
 _GDAL_OPTIONS: dict[str, Any] = {
     "GDAL_CACHEMAX": 256 * 2**20,  # the default, a share of all memory, would fill and stay full
+    "GDAL_NUM_THREADS": max(core_count() // 2, 2),  # the coarse pass is nearly all decoding
 }
-_CORES_TO_DECODE_TOGETHER = 4  # with fewer, one reader keeps up with the network
-if core_count() >= _CORES_TO_DECODE_TOGETHER:
-    _GDAL_OPTIONS["GDAL_NUM_THREADS"] = core_count() // 2
 _URL_OPTIONS = {
     "GDAL_NUM_THREADS": 1,
     "GDAL_DISABLE_READDIR_ON_OPEN": "EMPTY_DIR",  # looking for sidecar files costs many requests
@@ -61,8 +59,6 @@ class Source:
         self.crs = CRS.from_user_input(crs) if crs and not self.to_map.is_identity else None
         if self.to_map.is_identity and overrides.y_up:
             self.to_map = Affine.scale(1, -1)
-        is_tiled_jpeg = dataset.driver == "GTiff" and dataset.compression == Compression.jpeg
-        self._is_jpeg = is_tiled_jpeg and min(dataset.shape) >= 2048 and not dataset.overviews(1)
         self._turn = Lock()
 
     def read(
@@ -74,9 +70,7 @@ class Source:
                 list(bands),
                 window=_as_window(window),
                 out_shape=(len(bands), *shape),
-                resampling=Resampling.average
-                if blend and not self._decoder_blends(window, shape)
-                else Resampling.nearest,
+                resampling=Resampling.average if blend else Resampling.nearest,
             )
         return values
 
@@ -100,11 +94,6 @@ class Source:
         for dataset in (self.dataset, self.stored):
             if dataset is not self._borrowed:
                 dataset.close()
-
-    def _decoder_blends(self, window: Rect, shape: tuple[int, int]) -> bool:
-        """GDAL has libjpeg shrink a GeoTIFF as it decodes, but only if asked for nearest pixels."""
-        factors = {window.height / shape[0], window.width / shape[1]}
-        return self._is_jpeg and factors in ({2}, {4}, {8})
 
     @contextmanager
     def _reading(self) -> Iterator[None]:

@@ -21,6 +21,7 @@ import openvino  # noqa: E402
 from openvino import opset13  # noqa: E402
 
 _CONVOLUTIONS = ("Convolution", "GroupConvolution")
+_FEWEST_CELLS = 256
 
 
 class OpenVinoRunner:
@@ -30,6 +31,8 @@ class OpenVinoRunner:
         core = openvino.Core()
         graph = core.read_model(model.content)
         _quantise(graph, model.ranges())
+        _pad_picked_cells(graph)
+        graph.validate_nodes_and_infer_types()
         settings: dict[str, object] = {
             "NUM_STREAMS": tiles_in_network(),
             "INFERENCE_NUM_THREADS": core_count(),
@@ -43,7 +46,7 @@ class OpenVinoRunner:
             self._idle.put(compiled.create_infer_request())
 
     def tiling(self, size: int | None, image: Rect) -> Tiling:
-        return Tiling(size or 2048)  # less of the work is halo, and integers take little memory
+        return Tiling(size or 1792)  # a larger one would take the memory close to 1.5 GB
 
     def run(self, tiles: Sequence[Pixels], threshold: float) -> list[Floats]:
         floor, request = np.array(threshold, np.float32), self._idle.get()
@@ -56,6 +59,23 @@ class OpenVinoRunner:
             return results
         finally:
             self._idle.put(request)
+
+
+def _pad_picked_cells(graph: Any) -> None:
+    """Repeat the first cell until the picked ones number a power of two. Merging drops the copies.
+
+    OpenVINO compiles the branches anew for each number, and keeps over a megabyte each time.
+    """
+    picked = next(node for node in graph.get_ordered_ops() if node.get_type_name() == "NonZero")
+    readers, shape = picked.output(0).get_target_inputs(), opset13.shape_of(picked)
+    sides = opset13.maximum(opset13.convert(shape, "f32"), np.float32([2, _FEWEST_CELLS]))
+    to_base_2 = np.float32([0, 1 / np.log(2)])  # of the shape (2, cells), only the cells may grow
+    powers = opset13.ceiling(opset13.multiply(opset13.log(sides), to_base_2))
+    wanted = opset13.convert(opset13.power(np.float32(2), powers), "i64")
+    missing = opset13.maximum(opset13.subtract(wanted, shape), np.int64(0))
+    padded = opset13.pad(picked, np.int64([0, 0]), missing, "constant")
+    for reader in readers:
+        reader.replace_source_output(padded.output(0))
 
 
 def _quantise(graph: Any, ranges: dict[str, tuple[float, float]]) -> None:
@@ -71,7 +91,6 @@ def _quantise(graph: Any, ranges: dict[str, tuple[float, float]]) -> None:
                 _quantise_weights(reader.get_node().input(1))
             if kind in (*_CONVOLUTIONS, "Add"):
                 reader.replace_source_output(rounded)
-    graph.validate_nodes_and_infer_types()
 
 
 def _quantise_weights(port: Any) -> None:
