@@ -43,6 +43,8 @@ class Dock(QgsDockWidget):
         self.tabs.addTab(_page(review), tr("Review"))
         self.tabs.addTab(_page(self.setups[TRAIN], self.train), tr("Train"))
         self.tabs.setCornerWidget(self.engine_menu)
+        # QGIS's dark theme would let the dock shrink until no class could be read.
+        self.tabs.setMinimumWidth(19 * self.fontMetrics().height())
         self.setWidget(self.tabs)
 
         detect.layer_chosen.connect(results.show_layer)

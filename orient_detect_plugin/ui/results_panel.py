@@ -82,6 +82,7 @@ class ResultsPanel(QGroupBox):
             grid.addLayout(line, row, 1)
         grid.addWidget(self.table, 3, 0, 1, 2)
         grid.setRowStretch(3, 1)
+        grid.setRowMinimumHeight(3, self.table.minimumHeight())
         grid.addWidget(self.answers, 4, 0, 1, 2)
 
     def _set_layer(self, layer: QgsVectorLayer | None) -> None:

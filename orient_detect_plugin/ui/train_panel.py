@@ -47,7 +47,7 @@ class TrainPanel(QWidget):
         form = QFormLayout(self)
         form.setContentsMargins(0, 0, 0, 0)
         self.material = MaterialForm(form)
-        labels = tr("ImageNet backbone, VODet"), tr("ImageNet backbone, MGAR")
+        labels = tr("VODet from ImageNet"), tr("MGAR from ImageNet")
         plain = dict(zip(BACKBONES, labels, strict=True))
         self.models = ModelPicker(iface, library, plain)
         self.name = QLineEdit(toolTip=tr("The new model's name"))
