@@ -2,37 +2,25 @@
 
 from collections.abc import Callable
 
-from qgis.PyQt.QtCore import Qt, QTimer, pyqtSignal
-from qgis.PyQt.QtWidgets import QLabel
+from qgis.PyQt.QtCore import pyqtSignal
 
 from ..core.engine import Message
 from ..core.errors import PluginError
 from ..core.training_call import TrainingCall
 from ..translation import tr
+from .asking_label import AskingLabel
 
-_PAUSE_MS = 250
 
-
-class LessonNote(QLabel):
+class LessonNote(AskingLabel):
     answered = pyqtSignal()
 
     def __init__(self, asking: Callable[[], tuple[TrainingCall, Message]]) -> None:
-        super().__init__(wordWrap=True, textFormat=Qt.TextFormat.PlainText)
+        super().__init__(self._ask)
         self._asking, self.is_ready = asking, False
-        self._call: TrainingCall | None = None
-        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS, timeout=self._ask)
 
     def refresh(self) -> None:
-        self.stop()
+        super().refresh()
         self._show(tr("Reading the labels…"))
-        self._pause.start()
-
-    def stop(self) -> None:
-        self._pause.stop()
-        if self._call:
-            self._call.abandon()
-            self._call.deleteLater()
-            self._call = None
 
     def _ask(self) -> None:
         try:

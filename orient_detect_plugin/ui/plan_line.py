@@ -2,35 +2,20 @@
 
 from collections.abc import Callable
 
-from qgis.PyQt.QtCore import QLocale, Qt, QTimer
-from qgis.PyQt.QtWidgets import QLabel
+from qgis.PyQt.QtCore import QLocale
 
 from ..core.call import Call
 from ..core.engine import Engine, Message
 from ..core.errors import PluginError
 from ..translation import tr
+from .asking_label import AskingLabel
 
-_PAUSE_MS = 250  # while the map is dragged, nothing is asked
 
-
-class PlanLine(QLabel):
+class PlanLine(AskingLabel):
     def __init__(self, engine: Engine, request: Callable[[], Message]) -> None:
-        super().__init__(wordWrap=True, textFormat=Qt.TextFormat.PlainText)
+        super().__init__(self._ask)
         self.setMinimumHeight(2 * self.fontMetrics().lineSpacing())  # or Detect would jump about
         self._engine, self._request = engine, request
-        self._call: Call | None = None
-        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS, timeout=self._ask)
-
-    def refresh(self) -> None:
-        self.stop()
-        self._pause.start()
-
-    def stop(self) -> None:
-        self._pause.stop()
-        if self._call:
-            self._call.abandon()
-            self._call.deleteLater()
-            self._call = None
 
     def _ask(self) -> None:
         if not self.isVisible():
