@@ -142,7 +142,13 @@ def _palette(dataset: Any, bands: Sequence[int]) -> Pixels | None:
 
 
 def _stretched(values: NDArray[Any], low: Floats, high: Floats) -> Pixels:
-    low, high = (limit.astype(np.float32)[:, None, None] for limit in (low, high))
-    # fmax and fmin, unlike clip, turn NaN into a number.
-    levels = (np.fmin(np.fmax(values, low), high) - low) * (255 / (high - low)) + 0.5
-    return np.asarray(levels, np.uint8)
+    """Band by band and in place, or the floats would take more memory than the network."""
+    pixels = np.empty(values.shape, np.uint8)
+    for band, (darkest, brightest) in enumerate(np.array([low, high], np.float32).T):
+        levels = np.fmax(values[band], darkest)  # fmax and fmin, unlike clip, replace NaN
+        np.fmin(levels, brightest, out=levels)
+        levels -= darkest
+        levels *= 255 / (brightest - darkest)
+        levels += 0.5
+        pixels[band] = levels
+    return pixels
