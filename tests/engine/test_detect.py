@@ -119,7 +119,7 @@ def test_a_starter_is_small_states_its_terms_and_names_no_path(name):
     assert len(content) <= 11e6
     assert b"site-packages" not in content
     assert "Non-commercial" in card.terms
-    assert (card.name, card.gsd_m, card.coarsest_gsd_m) == (name, 0.26, 1)
+    assert (card.name, card.gsd_m, card.coarsest_gsd_m) == (name, 0.25, 1)
 
 
 def test_the_boats_of_a_real_marina_are_found(real_data):

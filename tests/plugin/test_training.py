@@ -98,7 +98,7 @@ def test_any_polygon_layer_teaches_with_its_unsaved_edits_on_web_imagery(user, s
     assert "Choose a layer of labels" in lesson(user)
     user.train.material.labels.setCheckedItems(["mine"])
     text = lesson(user)
-    assert "Learns from 18 ship, at 0.26 m" in text
+    assert "Learns from 18 ship, at 0.25 m" in text
     assert "empty or not a polygon (id 1)" in text
     assert "no class (id 2)" in text
     train_until(user, lambda plot: len(plot.losses) > 2)

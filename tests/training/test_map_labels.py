@@ -207,10 +207,10 @@ def test_a_model_is_scored_only_on_reviewed_ground(cli, refusal, truth, scene_pa
 @pytest.mark.parametrize(
     ("sides", "imagery", "wanted"),
     [
-        ({"ship": (2, 1)}, 0.05, 0.26),
-        ({"kayak": (5, 1.2)}, 0.05, 0.26),
-        ({"pontoon": (60, 2)}, 0.2, 0.26),
-        ({"field": (150, 100), "ship": (9, 3)}, 0.2, 0.26),
+        ({"ship": (2, 1)}, 0.05, 0.25),
+        ({"kayak": (5, 1.2)}, 0.05, 0.25),
+        ({"pontoon": (60, 2)}, 0.2, 0.25),
+        ({"field": (150, 100), "ship": (9, 3)}, 0.2, 0.25),
         ({"field": (150, 100)}, 0.2, 1),
         ({"bicycle": (1.4, 0.5), "ship": (9, 3)}, 0.03, 0.05),
         ({"bicycle": (1.4, 0.5)}, 0.3, 0.15),

@@ -9,6 +9,7 @@ import onnxruntime
 
 from orient_detect.boxes import Pixels
 from orient_detect.card import Card
+from orient_detect.tiles import HALO
 
 from .datasets.labels import Dataset
 from .feed.stream import CropStream
@@ -31,9 +32,7 @@ def typical_crops(dataset: Dataset, card: Card, *, has_sketches: bool) -> list[P
 
 def measured_ranges(model: onnx.ModelProto, crops: Sequence[Pixels]) -> Ranges:
     """By the tensor's name. `crops` are (3, height, width)."""
-    names = list(
-        dict.fromkeys(node.input[0] for node in model.graph.node if node.op_type == "Conv")
-    )
+    names = _short_sighted_inputs(model.graph)
     probe = onnx.ModelProto()
     probe.CopyFrom(model)
     probe.graph.output.extend(onnx.ValueInfoProto(name=name) for name in names)
@@ -51,3 +50,21 @@ def measured_ranges(model: onnx.ModelProto, crops: Sequence[Pixels]) -> Ranges:
         name: (-float(high) if low < 0 else 0, max(float(high), 1e-3))
         for name, low, high in zip(names, lows, highs, strict=True)
     }
+
+
+def _short_sighted_inputs(graph: onnx.GraphProto) -> list[str]:
+    """The convolutions' inputs that see no further than the halo.
+
+    The others differ a little from one tiling to the next, and rounding would magnify that.
+    """
+    kernels = {weight.name: weight.dims for weight in graph.initializer}
+    sight: dict[str, tuple[int, int]] = {}  # a tensor's reach and stride, in pixels
+    names = []
+    for node in graph.node:
+        reach, stride = max((sight.get(name, (0, 1)) for name in node.input), default=(0, 1))
+        if node.op_type == "Conv":
+            names += [node.input[0]] * (reach <= HALO)
+            reach += kernels[node.input[1]][-1] // 2 * stride
+            stride *= onnx.helper.get_node_attr_value(node, "strides")[0]
+        sight |= dict.fromkeys(node.output, (reach, stride))
+    return list(dict.fromkeys(names))
