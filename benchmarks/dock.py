@@ -32,7 +32,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("raster", type=Path, nargs="?", help="8-bit RGB in metres; it is repeated")
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--crowd", type=int, default=360, help="megapixels that hold 200,000 boxes")
+    parser.add_argument("--crowd", type=int, default=400, help="megapixels that hold 200,000 boxes")
     options = parser.parse_args()
     with TemporaryDirectory() as name:
         folder = Path(name)

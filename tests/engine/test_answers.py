@@ -2,6 +2,7 @@
 
 import csv
 import json
+from collections import Counter
 
 import geopandas
 import numpy as np
@@ -107,14 +108,16 @@ def test_zones_get_counts_and_densities(cli, scene_path, found, zones, tmp_path)
         "-o",
         tmp_path / "a.gpkg",
     )
-    counts, totals = geopandas.read_file(tmp_path / "a.gpkg"), found["class"].value_counts()
+    counts, is_on_land = geopandas.read_file(tmp_path / "a.gpkg"), found.centroid.y > 4_699_955
+    land, water = (Counter(found["class"][rows]) for rows in (is_on_land, ~is_on_land))
+    assert min(land["small-vehicle"], water["ship"]) > 50
     assert counts.name.tolist() == zones.name.tolist()
-    assert counts.n_ship.tolist() == [0, totals["ship"], 0]
-    assert counts["n_small-vehicle"][0] == totals["small-vehicle"]
+    assert counts.n_ship.tolist() == [land["ship"], water["ship"], 0]
+    assert counts["n_small-vehicle"][0] == land["small-vehicle"]
     assert counts.n_total.sum() == len(found)
     assert counts.area_ha.tolist() == pytest.approx([0.9, 4.28, 0], rel=0.002)
     assert counts.searched_pct[:2].tolist() == [100, 50]
-    assert counts.per_ha_ship[1] == pytest.approx(totals["ship"] / 2.14, rel=0.002)
+    assert counts.per_ha_ship[1] == pytest.approx(water["ship"] / 2.14, rel=0.002)
     assert orient_detect.count(found, zones).n_total.tolist() == counts.n_total.tolist()
 
 

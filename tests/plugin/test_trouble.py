@@ -115,12 +115,13 @@ def test_a_view_off_the_raster_is_refused(user, scene_path):
     ("python", "cause"), [("", "not installed"), ("/no/python", "does not start")]
 )
 def test_a_missing_engine_is_explained(user, scene_path, monkeypatch, python, cause):
-    user.dock.engine.stop()
     user.open(scene_path)
+    user.dock.engine.stop()
     with monkeypatch.context() as patch:
         patch.setenv("ORIENT_DETECT_PYTHON", python)
         user.detect()
     assert cause in user.message()
+    user.dock.engine_menu.changed.emit()  # as when another Python is chosen
     assert_next_run_works(user, scene_path)
 
 
