@@ -46,8 +46,8 @@ class ThoroughRunner:
         self._runner, self.batch_size = runner, runner.batch_size
 
     def tiling(self, size: int | None, image: Rect) -> Tiling:
-        """Enlarged, a tile is as large as the network usually gets."""
-        scale = max(look.scale for look in _LOOKS)
+        """Enlarged, a tile is a bit smaller than usual, which leaves memory for its copies."""
+        scale = max(look.scale for look in _LOOKS) + 0.25
         usual, halo, _ = self._runner.tiling(None, image.aligned().reduced(1 / scale))
         largest = int((usual + 2 * halo) / scale) - 2 * halo
         return Tiling(min(size or largest, largest), halo, _SLACK)
