@@ -31,6 +31,14 @@ from support.vrt import repeated
 ROOT = Path(__file__).parents[2]
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_cmdline_main():
+    """Exit with the tests' status. Freeing Qt's objects after QGIS has quit can crash."""
+    status = yield
+    sys.stdout.flush()
+    os._exit(status)
+
+
 class Window(QMainWindow):
     """The part of QGIS's main window that the plugin uses. test_demo.py runs the whole one."""
 

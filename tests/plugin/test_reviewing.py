@@ -76,12 +76,12 @@ def test_marking_accepts_what_shows_and_a_new_run_adds_nothing_there(user, layer
     user.click(user.review.judge.undo_button)
     assert (statuses(user), list(areas_of(layer).getFeatures())) == ({}, [])
     mark_west(user)
+    before = len(list(layer.getFeatures()))
     layer.dataProvider().changeAttributeValues(
         {min(inside): {layer.fields().indexOf("status"): "drawn"}}
     )
     layer.dataProvider().deleteFeatures([min(inside)])
     user.go_to(DETECT)
-    before = user.counts().total()
     assert user.detect().total() == before - 1
 
 
