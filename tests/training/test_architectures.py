@@ -67,7 +67,7 @@ def slow(*values):
         slow("mgar-light", "mgar:3", "default", 200),
         slow("mgar-mobilenetv2", "mgar:5", "default", 250),
         slow("vodet-light", None, "paper", 600),
-        slow("mgar-light", "mgar:5", "paper", 600),
+        slow("mgar-light", "mgar:5", "paper", 1500),
         slow("vodet-paper", None, "default", 150),
         slow("mgar-paper", "mgar:5", "default", 150),
     ],
