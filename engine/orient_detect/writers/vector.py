@@ -18,7 +18,7 @@ ROWS_AT_ONCE = 100_000
 
 _OPTIONS: dict[str, dict[str, Any]] = {
     ".gpkg": {"driver": "GPKG"},
-    ".shp": {"driver": "ESRI Shapefile", "encoding": "UTF-8", "2GB_LIMIT": "YES", "RESIZE": "YES"},
+    ".shp": {"driver": "ESRI Shapefile", "encoding": "UTF-8", "RESIZE": "YES"},
     ".geojson": {"driver": "GeoJSON", "RFC7946": "YES", "COORDINATE_PRECISION": 8},
     ".kml": {"driver": "KML", "dataset_options": {"NameField": "class"}},
     ".csv": {},
@@ -47,8 +47,10 @@ def check_counts_output(path: Path, *, overwrite: bool) -> None:
 
 def write_vector(tables: Iterable["GeoDataFrame"], path: Path) -> None:
     """`tables` are the parts of one layer."""
+    from pyogrio import set_gdal_config_options
     from pyogrio.errors import DataLayerError, DataSourceError
 
+    set_gdal_config_options({"SHAPE_2GB_LIMIT": True})  # a layer's option is lost on appending
     if path.suffix in (".geojson", ".kml"):
         tables = [_in_one_piece(tables, path)]
     with staged(path.parent) as scratch, warnings.catch_warnings():
