@@ -101,6 +101,22 @@ def test_it_learns_and_survives_saving(bars, tmp_path, architecture, coding, rec
     assert onnx_runner.run([tile], 1.0)[0].shape == (0, 10)
 
 
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA")
+@pytest.mark.parametrize("name", ["vodet", "mgar"])
+def test_a_gpu_s_replayed_steps_follow_those_of_a_cpu(bars, name):
+    model = open_model(name)
+    recipe = replace(RECIPES["default"], crop_sizes=(96, 128), batch_pixels=8 * SIDE**2)
+    batches = list(islice(CropStream(bars, model.card, recipe, Augmentation(), [0]), 60))
+    learners = (
+        Learner(load_detector(model), recipe, Team(torch.device(device)))
+        for device in ("cpu", "cuda")
+    )
+    on_cpu, on_gpu = (np.array([each.learn(b, 0) for b in batches]) for each in learners)
+    assert on_gpu[:6] == pytest.approx(on_cpu[:6], rel=0.1)
+    assert on_gpu[-20:].mean() == pytest.approx(on_cpu[-20:].mean(), rel=0.25)
+    assert on_gpu[-20:].mean() < on_gpu[0] / 2
+
+
 def test_the_paper_size_vodet_has_the_paper_s_parameter_count():
     network = build_detector(Card("test", "vodet-paper", tuple("abcdefghijklmno")))
     assert sum(weight.numel() for weight in network.parameters()) == pytest.approx(

@@ -61,11 +61,25 @@ def test_kld_is_the_bounded_divergence_of_two_gaussians(a, b):
 
 def test_the_coarse_step_takes_the_ellipse_and_the_centre():
     head, cells, batch = setup("vodet-light", np.array([[64, 64, 120, 20, np.pi / 4]]))
-    slots = pairs_on_boxes(head, cells, batch, ~batch.ignored).slots
+    slots = pairs_on_boxes(head, batch, ~batch.ignored).slots
     taken = {tuple(point) for point in places(head, cells, slots).tolist()}
     assert (102, 102) in taken  # near the end of the ellipse
     assert (110, 98) not in taken  # in the box's corner
     assert (72, 56) in taken  # beside the box, but within 1.5 spacings on the coarsest level
+
+
+@pytest.mark.parametrize("architecture", ["vodet-light", "mgar-light", "mgar-mobilenetv2"])
+def test_the_coarse_step_misses_no_slot_even_at_the_image_s_edges(architecture):
+    rows = np.random.default_rng(0).uniform((-30, -30, 20, 2, 0), (158, 158, 150, 20, 3), (60, 5))
+    head, cells, batch = setup(architecture, rows)
+    points = head.points(cells.grid).flatten(0, 1).numpy()
+    spacings = cells.grid[:, 2].repeat_interleave(head.slots).numpy() / head.points_a_side
+    offsets = (points - rows[:, None, :2]) @ (1, 1j) * np.exp(-1j * rows[:, 4:])
+    in_ellipse = np.hypot(offsets.real / rows[:, 2:3], offsets.imag / rows[:, 3:4]) <= 0.5
+    expected = np.argwhere(in_ellipse | (np.abs(offsets) <= 1.5 * spacings))
+    expected[:, 1] += len(points)  # the second image
+    pairs = torch.stack(pairs_on_boxes(head, batch, ~batch.ignored), 1)
+    assert sorted(pairs.tolist()) == expected.tolist()
 
 
 def test_sim_ota_takes_k_from_the_matches_and_settles_a_tie_by_cost():

@@ -11,7 +11,7 @@ from orient_detect.card import Card
 from orient_detect.errors import OutputError, SettingError
 from orient_detect.model_file import Model, open_model
 from orient_detect.networks.angle_codings import DEFAULT_CODING, PUBLISHED_CODING
-from orient_detect.runners import chosen_device
+from orient_detect.runners import chosen_device, open_runner
 from orient_detect.settings import Settings
 from orient_detect.tiles import ALIGNMENT
 from orient_detect.whole_file import check_output
@@ -19,6 +19,7 @@ from orient_detect.whole_file import check_output
 from .checkpoint import checkpoint_path
 from .keeper import Keeper
 from .learner import Learner
+from .mining import with_hard_background
 from .ranges import typical_crops
 from .recipe import RECIPES, Budget, Recipe
 from .scoring import score_dataset
@@ -96,6 +97,9 @@ class TrainingJob:
                 recalls = parent_recalls(parent, split) if parent and old_classes else {}
                 start = network if old_classes else None
                 teacher = Teacher(start, taught, old_classes, recalls, team.device)
+            elif recipe.mines_background and parent:
+                runner = open_runner(parent, team.device.type)
+                taught = with_hard_background(taught, runner, parent.card)
             trainer = Trainer(taught, card, recipe, budget, team, self.seed)
             steps = trainer.run(Learner(network, recipe, team, teacher), keeper, should_stop)
             yield from (progress for progress in steps if team.leads)

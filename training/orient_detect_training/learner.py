@@ -2,13 +2,16 @@
 
 import copy
 from dataclasses import asdict, dataclass
+from functools import partial
 from typing import Any
 
 import torch
+from torch import nn
 
 from orient_detect.networks.detector import Detector
 
 from .cpu_tuning import avoid_slow_kernels, keep_freed_memory
+from .cuda_graphs import ReplayedBody
 from .feed.batch import Batch
 from .losses import detection_loss
 from .optimiser import Optimiser
@@ -39,7 +42,16 @@ class Learner:
             [value for value in each.state_dict().values() if value.is_floating_point()]
             for each in (self.averaged, network)
         )
-        self._has_bfloat16 = _has_bfloat16(team.device)
+        self._autocast = partial(
+            torch.autocast,
+            team.device.type,
+            torch.bfloat16,
+            enabled=_has_bfloat16(team.device),
+            cache_enabled=False,  # a recording must cast the weights anew at each replay
+        )
+        self._body: nn.Module | ReplayedBody = nn.Sequential(network.backbone, network.neck)
+        if team.device.type == "cuda" and not recipe.augmentation.size_jitter:  # too many shapes
+            self._body = ReplayedBody(self._body)
         if team.device.type == "cpu":
             keep_freed_memory()
             avoid_slow_kernels(network)
@@ -51,14 +63,16 @@ class Learner:
     def learn(self, batch: Batch, progress: float) -> float:
         """Take one step, and return its loss."""
         batch, recipe = batch.to(self._team.device), self._recipe
-        with torch.autocast(self._team.device.type, torch.bfloat16, enabled=self._has_bfloat16):
-            cells = self._network.dense(batch.pixels)
+        with self._autocast():
+            cells = self._network.head(self._body(batch.pixels.float()))
             seen = self._teacher.look(batch.pixels) if self._teacher else None
         head, background, straying = self._network.head, None, torch.zeros(())
         if self._teacher:
             background, straying = self._teacher.advice(head, cells, seen, batch)
         loss = detection_loss(head, cells, batch, background, as_published=recipe.loss_as_published)
         torch.autograd.backward(loss + straying)
+        if isinstance(self._body, ReplayedBody):
+            self._body.backward()
         self._team.average_gradients(self._network)
         images = len(batch.pixels) * self._team.size if recipe.optimiser == "sgd" else 1
         self._optimiser.step(images * recipe.rate_at(self.spent.steps, progress))

@@ -16,6 +16,7 @@ class Augmentation:
     # Of batches, whose crops are joined in fours. A network that has always had a crop's edge in
     # sight goes astray in the middle of a large tile.
     joined_share: float = 0
+    far_scale_share: float = 0  # of crops, at any scale from the coarse pass's to double
     size_jitter: int = 0  # a batch is enlarged or shrunk by up to this many steps of 32 pixels
 
 
@@ -48,6 +49,7 @@ class Recipe:
     plain_share: float = 0  # of the budget, at its end, with nothing but size jitter
     loss_as_published: bool = False
     keeps_statistics: bool = False  # a few images' statistics would undo a parent's batch norms
+    mines_background: bool = False  # with a parent, aims at what that takes for objects
     test_scales: tuple[float, ...] = (1,)
 
     def rate_at(self, step: int, progress: float) -> float:
@@ -82,6 +84,25 @@ RECIPES = {
         augmentation=Augmentation(
             flips=True, turns=True, rescale=True, colours="sensors", joined_share=0.6
         ),
+    ),
+    "long": Recipe(
+        budget=Budget(epochs=300),
+        optimiser="muon",
+        rate=3e-3,
+        weight_decay=0.05,
+        warmup_steps=100,
+        decay_share=0.8,
+        crop_sizes=(256, 320, 384, 448),
+        batch_pixels=8_000_000,
+        augmentation=Augmentation(
+            flips=True,
+            turns=True,
+            rescale=True,
+            colours="sensors",
+            joined_share=0.6,
+            far_scale_share=0.15,
+        ),
+        mines_background=True,
     ),
     "fine-tune": Recipe(
         budget=Budget(minutes=3),

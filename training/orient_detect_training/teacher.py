@@ -16,7 +16,7 @@ from orient_detect.networks.detector import Detector
 from orient_detect.networks.head import Cells, Head
 
 from .datasets.labels import Dataset
-from .feed.batch import Batch
+from .feed.batch import ZONE_STEP, Batch
 from .losses.pairs import Background, pairs_on_boxes
 
 _NOTABLE = 0.05  # below this objectness, a cell's class means nothing
@@ -69,11 +69,11 @@ class Teacher:
         """What the slots without a label should learn, and the loss for straying from `seen`."""
         own = cells.objectness.detach().flatten(0, 1)
         theirs = seen.objectness.flatten(0, 1) if seen else torch.full_like(own, -torch.inf)
-        columns, rows = cells.grid[:, :2].long().unbind(1)
+        columns, rows = (cells.grid[:, :2].long() // ZONE_STEP).unbind(1)
         zones = batch.zones[:, rows, columns].flatten().long()
         notable = self._notable(head, cells, theirs, zones)
         is_labelled = torch.zeros_like(own, dtype=torch.bool)
-        is_labelled.view(-1)[pairs_on_boxes(head, cells, batch, ~batch.ignored).slots] = True
+        is_labelled.view(-1)[pairs_on_boxes(head, batch, ~batch.ignored).slots] = True
 
         trust = torch.ones_like(own[:, 0])
         trust[notable.places] = self._trust[notable.open_labels]

@@ -73,7 +73,8 @@ class Trainer:
         )
         # On a CPU the network needs every core. A GPU needs them all to feed it.
         loaders = 0 if team.device.type == "cpu" else max(core_count() // team.local_size - 1, 0)
-        return iter(DataLoader(stream, batch_size=None, num_workers=loaders))
+        is_cuda = team.device.type == "cuda"
+        return iter(DataLoader(stream, batch_size=None, num_workers=loaders, pin_memory=is_cuda))
 
     def _record(self, spent: Spent) -> dict[str, Any]:
         return {

@@ -15,18 +15,24 @@ def as_another_sensor(pixels: Pixels, random: np.random.Generator) -> Pixels:
     colours = saturation * np.eye(3) + (1 - saturation) * _LUMA
     if saturation:
         colours *= np.exp(random.normal(0, 0.05, (3, 1)))
+    if saturation and random.random() < 0.3:  # another season turns hues, and leaves greys alone
+        colours = colours @ cv2.Rodrigues(np.full(3, random.normal(0, 0.3)))[0]
     if random.random() < 0.03:  # some files hold blue first, and do not say so
         colours = colours[::-1].copy()
     image = cv2.transform(pixels, colours)
 
     gamma, gain, floor = *np.exp(random.normal(0, (0.2, 0.15))), random.normal(0, 0.05)
-    curve = np.clip(255 * (floor + (gain - floor) * _LEVELS**gamma), 0, 255).astype(np.uint8)
+    levels = floor + (gain - floor) * _LEVELS**gamma
+    if random.random() < 0.2:  # haze, or a stretch that burns out white roofs and planes
+        middle = levels[int(cv2.mean(image)[1])]
+        levels = middle + (levels - middle) * 2 ** random.uniform(-0.8, 1.2)
+    curve = np.clip(255 * levels, 0, 255).astype(np.uint8)
     curve[0] = 0
     image = cv2.LUT(image, curve)
 
     flaw = random.random()
     if flaw < 0.06:
-        image = cv2.GaussianBlur(image, (0, 0), random.uniform(0.5, 1.3))
+        image = cv2.GaussianBlur(image, (0, 0), random.uniform(0.5, 1.6))
     elif flaw < 0.14:
         amount = random.uniform(0.4, 1.5)
         image = cv2.addWeighted(image, 1 + amount, cv2.GaussianBlur(image, (5, 5), 0), -amount, 0)

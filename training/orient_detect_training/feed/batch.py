@@ -9,6 +9,8 @@ from torch import Tensor
 
 from .crops import Crop
 
+ZONE_STEP = 4  # every cell has its centre on such a pixel
+
 
 class Batch(NamedTuple):
     pixels: Tensor  # (images, 3, size, size) bytes, channels last in memory
@@ -16,7 +18,7 @@ class Batch(NamedTuple):
     labels: Tensor
     ignored: Tensor
     images: Tensor  # which image each box is in
-    zones: Tensor  # (images, size, size)
+    zones: Tensor  # (images, rows, columns), of every `ZONE_STEP`th pixel
 
     @classmethod
     def of(cls, crops: Sequence[Crop]) -> "Batch":
@@ -27,7 +29,7 @@ class Batch(NamedTuple):
             torch.from_numpy(np.concatenate(labels)),
             torch.from_numpy(np.concatenate(ignored)),
             torch.repeat_interleave(torch.tensor([len(each) for each in boxes])),
-            torch.from_numpy(np.stack(zones)),
+            torch.from_numpy(np.stack([each[::ZONE_STEP, ::ZONE_STEP] for each in zones])),
         )
 
     def to(self, device: torch.device) -> "Batch":

@@ -59,7 +59,7 @@ def _pieces_of(
         rect = Rect.bounding(np.array([corner, corner + sides])).within(whole.extent)
         if aim is not None:
             aim = aim - np.array([rect.left, rect.top, 0, 0, 0])
-        yield Piece(whole.part(rect), aim, image.gsd_m)
+        yield Piece(whole if rect == whole.extent else whole.part(rect), aim, image.gsd_m)
 
 
 def _aims(dataset: Dataset) -> tuple[Ints, Floats]:

@@ -100,6 +100,8 @@ class CropStream(IterableDataset[Batch]):
             scale = piece.gsd_m / self.card.gsd_m
         if random.random() < 0.8:
             scale *= math.exp(random.normal(0, 0.22))
+        if random.random() < self.augmentation.far_scale_share:
+            scale *= 2 ** random.uniform(-2, 1)
         if piece.aim is not None:
             length = piece.aim[2]
             scale = min(max(scale, (SHORTEST_OBJECT + 2) / length), 0.85 * size / length)

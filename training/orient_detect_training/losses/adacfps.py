@@ -15,7 +15,7 @@ _KLD_COST_WEIGHT = 3
 
 @torch.no_grad()
 def adacfps(head: Head, cells: Cells, batch: Batch) -> Pairs:
-    coarse = pairs_on_boxes(head, cells, batch, ~batch.ignored)
+    coarse = pairs_on_boxes(head, batch, ~batch.ignored)
     predicted = head.predict_slots(cells, coarse.slots)
     objectness = cells.objectness.flatten()[coarse.slots, None]
     scores = (predicted.classes.sigmoid() * objectness.sigmoid()).sqrt()

@@ -8,7 +8,7 @@ from orient_detect.networks.mgar import ANCHORS, MgarHead
 from orient_detect.networks.necks import STRIDES
 
 from ..feed.batch import Batch
-from .pairs import Pairs, ranks_within
+from .pairs import Pairs, first_slots, ranks_within
 
 _LEAST_SHAPE_IOU = 0.45
 _ROUNDS = 50
@@ -43,19 +43,13 @@ def anchor_pairs(head: MgarHead, batch: Batch) -> Pairs:
     boxes, anchors = (fits & ~batch.ignored[:, None]).nonzero().repeat(3, 1).unbind(1)
     levels, side, size = anchors // ANCHORS, head.points_a_side, batch.pixels.shape[-1]
     cells_a_side = size // boxes.new_tensor(STRIDES)
-    cell_counts = cells_a_side**2
 
     centres = batch.boxes[boxes, :2] * (cells_a_side[levels, None] * side / size)
     steps = boxes.new_tensor([[0, 0], [1, 0], [0, 1]]).repeat_interleave(len(boxes) // 3, 0)
     points = centres.floor().long() + steps * torch.where(centres % 1 < 0.5, -1, 1)
     is_inside = ((points >= 0) & (points < cells_a_side[levels, None] * side)).all(1)
 
-    (columns, rows), (across, down) = (points // side).unbind(1), (points % side).unbind(1)
-    first_cells = (
-        batch.images[boxes] * cell_counts.sum() + (cell_counts.cumsum(0) - cell_counts)[levels]
-    )
-    cells = first_cells + rows * cells_a_side[levels] + columns
-    slots = cells * head.slots + (down * side + across) * ANCHORS + anchors % ANCHORS
+    slots = first_slots(head, batch, boxes, levels, points) + anchors % ANCHORS
     pairs = Pairs(boxes, slots).picked(is_inside)
     distances = (points + 0.5 - centres).square().sum(1)[is_inside]
     return pairs.picked(ranks_within(pairs.slots, distances) == 0)

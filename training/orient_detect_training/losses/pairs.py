@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from orient_detect.networks.head import Cells, Head
+from orient_detect.networks.necks import STRIDES
 
 from ..feed.batch import Batch
 
@@ -35,22 +36,46 @@ class Background(NamedTuple):
         return cls(torch.zeros_like(logits), torch.ones_like(logits))
 
 
-def pairs_on_boxes(head: Head, cells: Cells, batch: Batch, wanted: Tensor) -> Pairs:
+def pairs_on_boxes(head: Head, batch: Batch, wanted: Tensor) -> Pairs:
     """The slots in each wanted box's inscribed ellipse or near its centre, so none goes without."""
-    points = head.points(cells.grid).flatten(0, 1)
-    radii = _CENTRE_RADIUS * cells.grid[:, 2].repeat_interleave(head.slots) / head.points_a_side
-    members = wanted.nonzero()[:, 0]
-    parts = [members.new_empty(2, 0)]
-    for chunk in members.split(max(2**17 // len(points), 8)):  # small enough to stay in the cache
-        x, y, length, width, angle = batch.boxes[chunk, :, None].unbind(1)
-        dx, dy = points[:, 0] - x, points[:, 1] - y
-        cos, sin = 2 * angle.cos(), 2 * angle.sin()
-        along = dx * (cos / length) + dy * (sin / length)
-        across = dy * (cos / width) - dx * (sin / width)
-        is_on = (along * along + across * across <= 1) | (dx * dx + dy * dy <= radii * radii)
-        rows, places = is_on.nonzero().unbind(1)
-        parts.append(torch.stack([chunk[rows], places + batch.images[chunk[rows]] * len(points)]))
-    return Pairs(*torch.cat(parts, dim=1))
+    members, levels = wanted[:, None].expand(-1, len(STRIDES)).nonzero().unbind(1)
+    spacings = (batch.boxes.new_tensor(STRIDES) / head.points_a_side)[levels, None]
+    # From here on, lengths are in point spacings, and the points lie at whole numbers.
+    boxes, points_a_side = batch.boxes[members], batch.pixels.shape[-1] / spacings
+    centres, radii = boxes[:, :2] / spacings - 0.5, boxes[:, 2:4] / spacings / 2
+    reach = radii.amax(1, keepdim=True).clamp(min=_CENTRE_RADIUS)
+    rows, points = _lattices(
+        (centres - reach).ceil().clamp(min=0), (centres + reach + 1).floor().minimum(points_a_side)
+    )
+    offsets, angles = points - centres[rows], boxes[rows, 4]
+    (dx, dy), cos, sin = offsets.unbind(1), angles.cos(), angles.sin()
+    in_radii = torch.stack([dx * cos + dy * sin, dy * cos - dx * sin], 1) / radii[rows]
+    is_on = (in_radii.square().sum(1) <= 1) | (offsets.square().sum(1) <= _CENTRE_RADIUS**2)
+    kept = is_on.nonzero()[:, 0]
+    members, levels = members[rows[kept]], levels[rows[kept]]
+    slots = first_slots(head, batch, members, levels, points[kept])
+    anchors = torch.arange(head.slots // head.points_a_side**2, device=slots.device)
+    return Pairs(members.repeat_interleave(len(anchors)), (slots[:, None] + anchors).flatten())
+
+
+def _lattices(starts: Tensor, stops: Tensor) -> tuple[Tensor, Tensor]:
+    """Every whole (x, y) of every rectangle, with the index of its rectangle."""
+    sides = (stops - starts).clamp(min=0).long()
+    counts = sides.prod(1)
+    rows = torch.repeat_interleave(counts)
+    places = torch.arange(len(rows), device=rows.device) - (counts.cumsum(0) - counts)[rows]
+    widths = sides[rows, 0]
+    return rows, starts.long()[rows] + torch.stack([places % widths, places // widths], 1)
+
+
+def first_slots(head: Head, batch: Batch, boxes: Tensor, levels: Tensor, points: Tensor) -> Tensor:
+    """The slot of the first anchor at each (column, row) of a level's points, in a box's image."""
+    side, cells_a_side = head.points_a_side, batch.pixels.shape[-1] // boxes.new_tensor(STRIDES)
+    counts = cells_a_side**2
+    (columns, rows), (across, down) = (points // side).unbind(1), (points % side).unbind(1)
+    first_cells = batch.images[boxes] * counts.sum() + (counts.cumsum(0) - counts)[levels]
+    cells = first_cells + rows * cells_a_side[levels] + columns
+    return cells * head.slots + (down * side + across) * (head.slots // side**2)
 
 
 def ranks_within(groups: Tensor, values: Tensor) -> Tensor:
@@ -81,7 +106,7 @@ def summed_loss(
     objectness, (wanted, weights) = cells.objectness.flatten(), background
     says = torch.ones_like(slot_losses) if overlaps is None else _says(batch)[positives.boxes]
     wanted[positives.slots] = 1 if overlaps is None else overlaps.detach().clamp(0.1, 1)
-    weights[pairs_on_boxes(head, cells, batch, batch.ignored).slots] = 0
+    weights[pairs_on_boxes(head, batch, batch.ignored).slots] = 0
     weights[positives.slots] = says
     total = (says * slot_losses).sum() + (weights * object_loss(objectness, wanted)).sum()
     # The floor keeps a batch of plain background from taking an outsized step.

@@ -108,10 +108,11 @@ def evaluate(
     progress: Callable[[float], None] | None = None,
     open_image: OpenImage = decoded,
     zoom: float = 1,
+    least_score: float = LOWEST_SCORE,
 ) -> Evaluation:
     """Search every image at its own pixel size, or enlarged by `zoom`."""
     dataset = dataset.led_by(card.classes)
-    search, found = Search(TileSearch(runner, card, LOWEST_SCORE), scales=scales), []
+    search, found = Search(TileSearch(runner, card, least_score), scales=scales), []
 
     def search_image(image: LabelledImage) -> Detections:
         with open_image(image.path) as imagery:
