@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import time
+from dataclasses import replace
 
 import pytest
 import torch
@@ -14,8 +15,12 @@ import torch
 import orient_detect
 from orient_detect.model_file import open_model
 from orient_detect.networks.weights import load_detector
+from orient_detect.overlap import iou
+from orient_detect.runners import open_runner
 from orient_detect_training import keeper
+from orient_detect_training.datasets import read_dataset
 from orient_detect_training.job import TrainingJob
+from orient_detect_training.mining import with_hard_background
 from orient_detect_training.sources import DatasetFolder
 from support.datasets import drawn_dota, write_text
 
@@ -150,3 +155,16 @@ def test_too_few_labels_are_refused_with_the_reason(refusal, tmp_path):
         "3 usable labels, as 20 are difficult, empty or off their images; training needs 10"
         in message
     )
+
+
+def test_a_long_run_aims_at_what_its_parent_wrongly_finds(data):
+    model, dataset = open_model("vodet"), read_dataset(data, for_training=True)
+    runner = open_runner(model, "cpu")
+    labelled = with_hard_background(dataset, runner, model.card).images[0]
+    blank = {
+        name: getattr(labelled, name)[:0] for name in ("outlines", "boxes", "labels", "ignored")
+    }
+    dataset = replace(dataset, images=[replace(dataset.images[0], **blank)])
+    unlabelled = with_hard_background(dataset, runner, model.card).images[0]
+    assert len(unlabelled.rejected) > len(labelled.rejected)
+    assert not (iou(labelled.rejected[:, None], labelled.boxes[None]) > 0.1).any()

@@ -73,6 +73,7 @@ class Learner:
         torch.autograd.backward(loss + straying)
         if isinstance(self._body, ReplayedBody):
             self._body.backward()
+        value = loss.item()  # now, so that a GPU takes the step while the next batch is fetched
         self._team.average_gradients(self._network)
         images = len(batch.pixels) * self._team.size if recipe.optimiser == "sgd" else 1
         self._optimiser.step(images * recipe.rate_at(self.spent.steps, progress))
@@ -82,7 +83,7 @@ class Learner:
         torch._foreach_lerp_(self._averages, self._weights, 1 / span)
         self.spent.steps += 1
         self.spent.pixels += batch.pixels[:, 0].numel() * self._team.size
-        return loss.item()
+        return value
 
     def state_dict(self) -> dict[str, Any]:
         return {

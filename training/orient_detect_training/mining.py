@@ -10,9 +10,9 @@ from orient_detect.runners import Runner
 from .datasets.labels import Dataset
 from .scoring.evaluation import evaluate
 
-_LEAST_SCORE = 0.3
+_LEAST_SCORE = 0.25
 _MOST_OVERLAP = 0.1  # with more, it is a loose box on a real object
-_SHORTEST = 32  # pixels; a smaller false box is too often a car that nobody labelled
+_SHORTEST = 56  # pixels; a shorter false box is too often a vehicle that nobody labelled
 
 
 def with_hard_background(dataset: Dataset, runner: Runner, card: Card) -> Dataset:

@@ -1,10 +1,11 @@
 """Run a network with torch: batched, and in half precision on a GPU."""
 
 from collections.abc import Sequence
-from threading import Lock
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from ..boxes import Floats, Pixels
 from ..errors import ModelError
@@ -12,14 +13,16 @@ from ..networks.detector import Detector
 from ..tiles import Rect, Tiling
 
 _TILE_COLUMN = 7
+# One batch is on the device while other threads read and merge. It is always run by the same
+# thread, because cuDNN takes seconds to plan a network anew for each thread that it meets.
+_device_thread = ThreadPoolExecutor(1)
 
 
 class TorchRunner:
     def __init__(self, network: Detector, device: str) -> None:
-        self._device = torch.device(device)
-        self._network = network.eval().to(self._device).channels_last()
+        self._network = network.eval().to(device).channels_last()
+        self._device = next(network.parameters()).device  # with its number, which no thread shares
         self.batch_size = 4
-        self._turn = Lock()  # one batch on the device, while other threads read and merge
 
     def tiling(self, size: int | None, image: Rect) -> Tiling:
         return Tiling(size or 1536)
@@ -52,11 +55,13 @@ class TorchRunner:
         # Filled before its turn, and pinned, so that the GPU does not wait for the copy.
         batch = torch.empty(shape, dtype=torch.uint8, pin_memory=device.type == "cuda")
         np.stack(tiles, out=batch.numpy())
-        half_precision = torch.autocast(device.type, torch.float16, enabled=device.type != "cpu")
-        with self._turn, torch.inference_mode(), half_precision:
-            pixels = batch.to(device, non_blocking=True).contiguous(
-                memory_format=torch.channels_last
-            )
+        return _device_thread.submit(self._candidates, batch, threshold).result()
+
+    @torch.inference_mode()
+    def _candidates(self, batch: Tensor, threshold: float) -> Floats:
+        device = self._device
+        pixels = batch.to(device, non_blocking=True).contiguous(memory_format=torch.channels_last)
+        with torch.autocast(device.type, torch.float16, enabled=device.type != "cpu"):
             candidates = self._network(pixels, torch.tensor(threshold, device=device))
-            rows: Floats = candidates.cpu().numpy()
+        rows: Floats = candidates.cpu().numpy()
         return rows

@@ -1,9 +1,10 @@
 """Choose what to look at: pieces of images, most of them around an object.
 
-A whole scene takes long to decode, so it gives several pieces at once. They wait in a small pool,
-which mixes them with other scenes' pieces and bounds the memory.
+An image takes long to decode, so it gives several pieces at once. They wait in a small pool,
+which mixes them with other images' pieces and bounds the memory.
 """
 
+import math
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
@@ -38,28 +39,29 @@ def endless_pieces(dataset: Dataset, side: int, random: np.random.Generator) -> 
         index, label = aims[np.searchsorted(cumulative_odds, random.random())]
         if random.random() < _ANYWHERE_SHARE:
             index, label = random.integers(len(dataset.images)), None
-        pool += _pieces_of(dataset.images[index], decoded(int(index)), label, side, random)
+        image, fewest = dataset.images[index], 1 if is_small else 2
+        count = np.clip(math.prod(image.size) // side**2, fewest, _MOST_PIECES_AN_IMAGE)
+        whole = decoded(int(index))
+        pool += [_piece_of(image, whole, label, side, random) for _ in range(count)]
         while len(pool) > _POOL_SIZE:
             yield pool.pop(random.integers(len(pool)))
 
 
-def _pieces_of(
+def _piece_of(
     image: LabelledImage, whole: Crop, label: int | None, side: int, random: np.random.Generator
-) -> Iterator[Piece]:
-    size = np.array(image.size)
-    for _ in range(np.clip(size.prod() // side**2, 1, _MOST_PIECES_AN_IMAGE)):
-        aim = None
-        if label == _REJECTED:
-            aim = random.choice(image.rejected)
-        elif label is not None:
-            aim = random.choice(image.boxes[(image.labels == label) & image.teachable])
-        centre = random.uniform(0, size) if aim is None else aim[:2]
-        sides = np.minimum(size, side if aim is None else max(side, 1.5 * aim[2]))
-        corner = np.clip(centre - sides / 2, 0, size - sides)
-        rect = Rect.bounding(np.array([corner, corner + sides])).within(whole.extent)
-        if aim is not None:
-            aim = aim - np.array([rect.left, rect.top, 0, 0, 0])
-        yield Piece(whole if rect == whole.extent else whole.part(rect), aim, image.gsd_m)
+) -> Piece:
+    size, aim = np.array(image.size), None
+    if label == _REJECTED:
+        aim = random.choice(image.rejected)
+    elif label is not None:
+        aim = random.choice(image.boxes[(image.labels == label) & image.teachable])
+    centre = random.uniform(0, size) if aim is None else aim[:2]
+    sides = np.minimum(size, side if aim is None else max(side, 1.5 * aim[2]))
+    corner = np.clip(centre - sides / 2, 0, size - sides)
+    rect = Rect.bounding(np.array([corner, corner + sides])).within(whole.extent)
+    if aim is not None:
+        aim = aim - np.array([rect.left, rect.top, 0, 0, 0])
+    return Piece(whole if rect == whole.extent else whole.part(rect), aim, image.gsd_m)
 
 
 def _aims(dataset: Dataset) -> tuple[Ints, Floats]:
