@@ -50,4 +50,6 @@ class ArrayImagery:
             resized = cv2.resize(self._levels[1], None, fx=scale, fy=scale, interpolation=method)
             self._levels[reduction] = np.asarray(resized)
         part = self._levels[reduction][window.top : window.bottom, window.left : window.right]
-        return Patch(np.ascontiguousarray(part.transpose(2, 0, 1)), np.ones(part.shape[:2], bool))
+        planes = np.empty((3, *part.shape[:2]), np.uint8)
+        cv2.split(part, list(planes))  # several times as fast as numpy's transposition
+        return Patch(planes, np.ones(part.shape[:2], bool))

@@ -57,7 +57,7 @@ class MultiGrained(AngleCoding):
 
     def decode(self, logits: Tensor, remainders: Tensor) -> Tensor:
         return self.bin_width * (
-            logits.argmax(-1) + (self.used(logits, remainders)[:, 0] + 0.5).square()
+            logits.argmax(1) + (self.used(logits, remainders)[:, 0] + 0.5).square()
         )
 
 
@@ -91,7 +91,7 @@ class CircularSmooth(AngleCoding):
         return (-((distances / self._WINDOW) ** 2) / 2).exp(), degrees.new_empty(len(degrees), 0)
 
     def decode(self, logits: Tensor, remainders: Tensor) -> Tensor:
-        return self.bin_width * (logits.argmax(-1) + 0.5)
+        return self.bin_width * (logits.argmax(1) + 0.5)
 
 
 class DenselyCoded(AngleCoding):
@@ -110,8 +110,8 @@ class DenselyCoded(AngleCoding):
     def decode(self, logits: Tensor, remainders: Tensor) -> Tensor:
         bits = (logits > 0).long()
         if self._gray:
-            bits = bits.cumsum(-1) % 2
-        return self.bin_width * ((bits * self._place_values(logits)).sum(-1) + 0.5)
+            bits = bits.cumsum(1) % 2
+        return self.bin_width * ((bits * self._place_values(logits)).sum(1) + 0.5)
 
     def _place_values(self, like: Tensor) -> Tensor:
         return torch.tensor([2**bit for bit in range(self.logit_count)][::-1], device=like.device)

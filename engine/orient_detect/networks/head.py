@@ -98,11 +98,12 @@ class Head(nn.Module, ABC):
     def candidates(self, cells: Cells, threshold: Tensor) -> Tensor:
         """The slots that score at least `threshold`, in the rows that runners return."""
         images, places = (
-            (self.object_shares(cells.objectness.amax(-1)) >= threshold).nonzero().unbind(1)
+            (self.object_shares(cells.objectness.amax(2)) >= threshold).nonzero().unbind(1)
         )
         grid = cells.grid[places]
         predicted = self.predict(cells.features[images, places], grid)
-        certainty, labels = self.class_shares(predicted.classes).max(-1)
+        # With no cell picked, ONNX Runtime before 1.32 fails to reduce along a negative axis.
+        certainty, labels = self.class_shares(predicted.classes).max(1)
         scores = certainty * self.object_shares(cells.objectness[images, places]).flatten()
         origins = self._for_each_slot(torch.cat([images[:, None].float(), grid[:, :2]], dim=1))
         rows = [self.boxes(predicted), scores[:, None], labels[:, None].float(), origins]

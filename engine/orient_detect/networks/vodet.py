@@ -29,7 +29,7 @@ class VODetHead(Head):
         return torch.cat([centres, components, short], dim=-1)
 
     def boxes(self, predicted: Predictions) -> Tensor:
-        return vta_decode(predicted.geometry, predicted.angle_logits.argmax(-1))
+        return vta_decode(predicted.geometry, predicted.angle_logits.argmax(1))
 
     def class_shares(self, logits: Tensor) -> Tensor:
         return logits.sigmoid()

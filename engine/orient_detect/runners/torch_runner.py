@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from ..boxes import Floats, Pixels
 from ..errors import ModelError
@@ -14,8 +14,16 @@ from ..tiles import Rect, Tiling
 
 _TILE_COLUMN = 7
 # One batch is on the device while other threads read and merge. It is always run by the same
-# thread, because cuDNN takes seconds to plan a network anew for each thread that it meets.
+# thread, because cuDNN plans the network anew for each thread that it meets.
 _device_thread = ThreadPoolExecutor(1)
+
+
+class _ConvWithoutCudnn(nn.Conv2d):
+    """cuDNN compiles depthwise layers anew for each size of tile, which takes over a second."""
+
+    def forward(self, features: Tensor) -> Tensor:
+        with torch.backends.cudnn.flags(enabled=False):
+            return super().forward(features).contiguous(memory_format=torch.channels_last)
 
 
 class TorchRunner:
@@ -23,6 +31,9 @@ class TorchRunner:
         self._network = network.eval().to(device).channels_last()
         self._device = next(network.parameters()).device  # with its number, which no thread shares
         self.batch_size = 4
+        for layer in network.modules() if self._device.type == "cuda" else ():
+            if type(layer) is nn.Conv2d and layer.groups > 1:
+                layer.__class__ = _ConvWithoutCudnn
 
     def tiling(self, size: int | None, image: Rect) -> Tiling:
         return Tiling(size or 1536)
