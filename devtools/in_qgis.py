@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import time
 import traceback
 from collections.abc import Callable
 from pathlib import Path
@@ -22,6 +23,12 @@ def wait_until(condition: Callable[[], object]) -> None:
     poll = QTimer(interval=5, timeout=lambda: condition() and loop.quit())
     poll.start()
     loop.exec()
+
+
+def let_the_map_settle() -> None:
+    """Time for the engine to start, and for QGIS to draw the map and its surroundings."""
+    settled = time.monotonic() + 2
+    wait_until(lambda: time.monotonic() > settled and not utils.iface.mapCanvas().isDrawing())
 
 
 def wait_for(signal: Any) -> tuple[Any, ...]:

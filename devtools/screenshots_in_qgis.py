@@ -1,6 +1,5 @@
 """Runs inside QGIS: go round the loop once, and save a picture of each tab."""
 
-import time
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +8,7 @@ from qgis.core import QgsProject, QgsRasterLayer
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QDockWidget, QToolBar
 
-from devtools.in_qgis import run_script, wait_until
+from devtools.in_qgis import let_the_map_settle, run_script, wait_until
 
 
 def take(job: dict[str, Any]) -> None:
@@ -25,8 +24,7 @@ def take(job: dict[str, Any]) -> None:
 
     def save(name: str) -> None:
         iface.messageBar().clearWidgets()
-        settled = time.monotonic() + 1.5
-        wait_until(lambda: time.monotonic() > settled and not canvas.isDrawing())
+        let_the_map_settle()
         window.grab().save(str(Path(job["images"]) / f"{name}.jpg"), quality=85)
 
     QgsProject.instance().addMapLayer(QgsRasterLayer(job["raster"], "drawn marina"))

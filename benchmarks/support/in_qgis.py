@@ -13,9 +13,7 @@ from qgis import processing, utils
 from qgis.core import QgsProject, QgsRasterLayer
 from qgis.PyQt.QtCore import QTimer
 
-from devtools.in_qgis import run_script, wait_until
-
-_SETTLING_SECONDS = 2  # for the engine to start, and QGIS to draw the map and its surroundings
+from devtools.in_qgis import let_the_map_settle, run_script, wait_until
 
 
 class Watch:
@@ -55,8 +53,7 @@ def measure(job: dict[str, Any]) -> dict[str, list[float]]:
     def show(key: str) -> None:
         QgsProject.instance().clear()
         QgsProject.instance().addMapLayer(QgsRasterLayer(job[key], key))
-        settled = time.monotonic() + _SETTLING_SECONDS
-        wait_until(lambda: time.monotonic() > settled and not canvas.isDrawing())
+        let_the_map_settle()
 
     def is_idle() -> bool:
         return not (detect.run or results.answers.job or review.reviewer.work.is_busy)

@@ -16,6 +16,7 @@ from .boxes import Bools, Floats
 
 ALIGNMENT = 32
 HALO = 192  # with 128, one box in sixty changed with the tile size
+CENTRE_SLACK = 16  # where a box is owned by its centre, which two tiles place a little differently
 
 
 class Rect(NamedTuple):

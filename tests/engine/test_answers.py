@@ -112,7 +112,7 @@ def test_zones_get_counts_and_densities(cli, scene_path, found, zones, tmp_path)
     land, water = (Counter(found["class"][rows]) for rows in (is_on_land, ~is_on_land))
     assert min(land["small-vehicle"], water["ship"]) > 50
     assert counts.name.tolist() == zones.name.tolist()
-    assert counts.n_ship.tolist() == [land["ship"], water["ship"], 0]
+    assert counts.n_ship.tolist() == [0, water["ship"], 0]
     assert counts["n_small-vehicle"][0] == land["small-vehicle"]
     assert counts.n_total.sum() == len(found)
     assert counts.area_ha.tolist() == pytest.approx([0.9, 4.28, 0], rel=0.002)

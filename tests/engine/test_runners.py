@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import numpy as np
+import psutil
 import pytest
 import torch
 
@@ -57,6 +58,19 @@ def test_8_bit_integers_find_nearly_the_same_boxes_far_into_a_tile(scene, name):
     assert np.mean(overlaps > 0.7) >= 0.97
     assert np.median(overlaps) > 0.92
     assert np.median(np.abs(found.scores[rows] - expected.scores)) < 0.03
+
+
+def test_openvino_meets_few_numbers_of_cells_as_it_keeps_memory_for_each(scene):
+    pytest.importorskip("openvino_telemetry")  # stands for OpenVINO, which must not load it
+    from orient_detect.runners.openvino_runner import OpenVinoRunner
+
+    runner, tile = OpenVinoRunner(open_model("vodet")), scene.pixels[:, :512, :512].copy()
+    process = psutil.Process()
+    runner.run([tile, tile], 0.001)
+    before = process.memory_info().rss
+    counts = {len(runner.run([tile], floor)[0]) for floor in np.linspace(0.01, 0.7, 150)}
+    assert len(counts) > 100
+    assert process.memory_info().rss - before < 60e6
 
 
 def test_openvino_s_telemetry_is_never_loaded():

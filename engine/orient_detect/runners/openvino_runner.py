@@ -69,9 +69,8 @@ def _pad_picked_cells(graph: Any) -> None:
     picked = next(node for node in graph.get_ordered_ops() if node.get_type_name() == "NonZero")
     readers, shape = picked.output(0).get_target_inputs(), opset13.shape_of(picked)
     sides = opset13.maximum(opset13.convert(shape, "f32"), np.array([2, _FEWEST_CELLS], "f4"))
-    to_base_2 = np.array(
-        [0, 1 / np.log(2)], "f4"
-    )  # of the shape (2, cells), only the cells may grow
+    # Of the shape (2, cells), only the cells may grow.
+    to_base_2 = np.array([0, 1 / np.log(2)], "f4")
     powers = opset13.ceiling(opset13.multiply(opset13.log(sides), to_base_2))
     wanted = opset13.convert(opset13.power(np.float32(2), powers), "i64")
     missing = opset13.maximum(opset13.subtract(wanted, shape), np.int64(0))

@@ -8,10 +8,9 @@ import numpy as np
 
 from ..boxes import Detections, Floats, Pixels, normalised
 from ..merge import averaged, suppress_duplicates, thinned
-from ..tiles import ALIGNMENT, Rect, Tiling
+from ..tiles import ALIGNMENT, CENTRE_SLACK, Rect, Tiling
 from . import Runner
 
-_SLACK = 16  # a box is owned by its centre, which two tiles place a little differently
 _LOWEST_VOTE = 0.04  # a fixed floor keeps a box's mean score the same at any usual threshold
 
 
@@ -50,7 +49,7 @@ class ThoroughRunner:
         scale = max(look.scale for look in _LOOKS) + 0.25
         usual, halo, _ = self._runner.tiling(None, image.aligned().reduced(1 / scale))
         largest = int((usual + 2 * halo) / scale) - 2 * halo
-        return Tiling(min(size or largest, largest), halo, _SLACK)
+        return Tiling(min(size or largest, largest), halo, CENTRE_SLACK)
 
     def run(self, tiles: Sequence[Pixels], threshold: float) -> list[Floats]:
         floor = min(threshold, _LOWEST_VOTE)

@@ -8,10 +8,9 @@ import numpy as np
 
 from ..boxes import Floats, Pixels
 from ..model_file import Model
-from ..tiles import ALIGNMENT, HALO, Rect, Tiling
+from ..tiles import ALIGNMENT, CENTRE_SLACK, HALO, Rect, Tiling
 
 _PADDING = 114  # the grey that Ultralytics pads with
-_SLACK = 16  # a box is owned by its centre, which two tiles place a little differently
 _SMALLEST_PART = 192
 _CROWDED_SCORE = 0.2
 
@@ -31,9 +30,9 @@ class UltralyticsRunner:
         """The network's input has one size, which a core and its halo must share."""
         side = min(self._height, self._width)
         if max(image.width, image.height) <= side:
-            return Tiling(side, 0, _SLACK)
+            return Tiling(side, 0, CENTRE_SLACK)
         halo = min(HALO, max(side // 7 // ALIGNMENT, 1) * ALIGNMENT, (side - ALIGNMENT) // 2)
-        return Tiling(side - 2 * halo, halo, _SLACK)
+        return Tiling(side - 2 * halo, halo, CENTRE_SLACK)
 
     def run(self, tiles: Sequence[Pixels], threshold: float) -> list[Floats]:
         found = [self._boxes(tile, threshold) for tile in tiles]
@@ -63,7 +62,7 @@ class UltralyticsRunner:
             seen = quarter.grown(margin).within(Rect(0, 0, width, height))
             found = self._boxes(tile[:, seen.top : seen.bottom, seen.left : seen.right], threshold)
             found[:, :2] += seen[:2]
-            parts.append(found[quarter.holds(found, _SLACK)])
+            parts.append(found[quarter.holds(found, CENTRE_SLACK)])
         return np.concatenate(parts)
 
     def _output(self, tile: Pixels) -> Floats:

@@ -2,7 +2,8 @@
 
 import json
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -47,13 +48,11 @@ def check_counts_output(path: Path, *, overwrite: bool) -> None:
 
 def write_vector(tables: Iterable["GeoDataFrame"], path: Path) -> None:
     """`tables` are the parts of one layer."""
-    from pyogrio import set_gdal_config_options
     from pyogrio.errors import DataLayerError, DataSourceError
 
-    set_gdal_config_options({"SHAPE_2GB_LIMIT": True})  # a layer's option is lost on appending
     if path.suffix in (".geojson", ".kml"):
         tables = [_in_one_piece(tables, path)]
-    with staged(path.parent) as scratch, warnings.catch_warnings():
+    with staged(path.parent) as scratch, _shapefile_limit(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "'crs' was not provided")
         try:
             for part, table in enumerate(tables):
@@ -66,6 +65,19 @@ def write_vector(tables: Iterable["GeoDataFrame"], path: Path) -> None:
             ) from error
         for suffix in _STALE_SIDECARS if path.suffix == ".shp" else ():
             path.with_suffix(suffix).unlink(missing_ok=True)
+
+
+@contextmanager
+def _shapefile_limit() -> Iterator[None]:
+    """Set for all of GDAL, since a layer's own option is lost on appending."""
+    from pyogrio import get_gdal_config_option, set_gdal_config_options
+
+    before = get_gdal_config_option("SHAPE_2GB_LIMIT")
+    set_gdal_config_options({"SHAPE_2GB_LIMIT": True})
+    try:
+        yield
+    finally:
+        set_gdal_config_options({"SHAPE_2GB_LIMIT": before})
 
 
 def _write_layer(table: "GeoDataFrame", path: Path, *, append: bool) -> None:

@@ -1,4 +1,8 @@
-"""MGAR's loss: GIoU, focal objectness, cross-entropy on class and angle, and IFL."""
+"""MGAR's loss: GIoU, focal objectness, cross-entropy on class and angle, and IFL.
+
+Unless as published, it adds exact overlap, and slots are chosen by how well they already fit. The
+few at a lorry's very centre are hard to single out, and their untaught neighbours give false boxes.
+"""
 
 import math
 from functools import partial
@@ -16,6 +20,7 @@ from orient_detect.networks.mgar import MgarHead
 from orient_detect.overlap import iou
 
 from ..feed.batch import Batch
+from .adacfps import adacfps
 from .anchors import anchor_pairs
 from .pairs import Background, summed_loss
 
@@ -26,10 +31,11 @@ class _Weights(NamedTuple):
     classes: float
     bins: float
     remainder: float
+    overlap: float
 
 
-_PUBLISHED_WEIGHTS = _Weights(2, 2, 5, 2, 0.5)
-_MEASURED_WEIGHTS = _Weights(8, 8, 2, 2, 0.25)  # a light network learns much faster with these
+_PUBLISHED_WEIGHTS = _Weights(2, 2, 5, 2, 0.5, 0)
+_MEASURED_WEIGHTS = _Weights(4, 8, 2, 2, 0.5, 8)  # a light network learns much faster with these
 _LEAST_IOU = 0.01
 
 
@@ -37,17 +43,19 @@ def mgar_loss(
     head: MgarHead, cells: Cells, batch: Batch, background: Background, as_published: bool
 ) -> Tensor:
     weights = _PUBLISHED_WEIGHTS if as_published else _MEASURED_WEIGHTS
-    positives = anchor_pairs(head, batch)
+    positives = anchor_pairs(head, batch) if as_published else adacfps(head, cells, batch)
     truth, predicted = batch.boxes[positives.boxes], head.predict_slots(cells, positives.slots)
     overlaps = iou(truth, head.boxes(predicted).detach(), torch)
     shares, remainders = head.coding.encode(truth[:, 4].rad2deg() % 180)
     own_remainders = head.coding.used(shares, predicted.geometry[:, 4:])
     labels = batch.labels[positives.boxes]
+    in_true_bin = head.boxes(predicted._replace(angle_logits=shares))
     losses = (
         weights.box * _giou_loss(predicted.geometry, truth, along_truth=not as_published)
         + weights.classes * cross_entropy(predicted.classes, labels, reduction="none")
         + weights.bins * _bin_loss(head.coding, predicted.angle_logits, shares)
         + weights.remainder * ifl(head.coding, own_remainders, remainders, overlaps)
+        + weights.overlap * (1 - iou(truth, in_true_bin, torch))
     )
     return summed_loss(
         head,
