@@ -33,6 +33,10 @@ class Card:
         tuples: dict[str, Any] = {key: tuple(values[key]) for key in ("classes", "round_classes")}
         return cls(**values | tuples)
 
+    @property
+    def is_light(self) -> bool:
+        return self.architecture.endswith("-light")
+
     def to_json(self) -> str:
         return json.dumps(asdict(self), indent=2, ensure_ascii=False)
 

@@ -22,6 +22,7 @@ from .raster.ground import Ground
 from .raster.picture import Picture, applied, transformed
 from .raster.scale import choose_grid
 from .raster.view import View
+from .runners.thorough_runner import WORK_FACTOR
 from .search import Search, Step, steps
 from .settings import Settings
 from .tile_search import TileSearch
@@ -67,6 +68,12 @@ class Run:
     def valid_share(self) -> float:
         """How much of the ground searched so far had imagery."""
         return self._valid_pixels / max(self._core_pixels, 1)
+
+    @property
+    def workloads(self) -> list[float]:
+        """For each tile, the pixels that go through the network."""
+        factor = WORK_FACTOR if self.settings.thorough else 1
+        return [tile.window.area * factor for _, tiles in self.plan for tile in tiles]
 
     def steps(self, journal: Journal, crew: Crew | None = None) -> Generator[Step]:
         """The wanted boxes of each finished tile, in the view's pixels."""

@@ -20,12 +20,15 @@ from .raster.file_picture import FilePicture
 from .raster.inputs import RasterFile
 from .raster.mosaic import with_mosaics
 from .run import Run, check_box_count
-from .runners import open_runner
+from .runners import chosen_device, open_runner
 from .settings import Settings
 from .tile_search import TileSearch
 from .tiles import Rect
 
 log = logging.getLogger("orient_detect")
+
+# Two cores take a light network through this many in the ten seconds that a GPU needs to start.
+_PIXELS_WORTH_A_GPU = 400e6
 
 
 class Finding(NamedTuple):
@@ -55,8 +58,8 @@ class Survey:
         self._journal = job_journal(self.model, self.settings, [r.address for r in rasters])
         self._box_count = 0
         rasters = rasters if self.in_pixels else with_mosaics(rasters)
-        runner = open_runner(self.model, "cpu" if self.scheduler else self.device)
-        in_tiles = TileSearch.of(runner, self.model.card, self.settings)
+        self._may_move = self.device == "auto" and self.model.card.is_light and not self.scheduler
+        self._work_on("cpu" if self.scheduler or self._may_move else self.device)
         findings = []
         with ExitStack() as stack:
             self._cluster = None
@@ -71,7 +74,8 @@ class Survey:
 
                 try:
                     with closing(FilePicture(raster, self.settings.bands)) as picture:
-                        findings.append(self._finding(picture, in_tiles, report))
+                        run = self._run_of(picture, rasters_left=len(rasters) - done)
+                        findings.append(self._finding(picture, run, report))
                 except OutsideRasterError:
                     if len(rasters) == 1:
                         raise
@@ -84,10 +88,20 @@ class Survey:
     def finish(self) -> None:
         self._journal.discard()
 
-    def _finding(
-        self, picture: FilePicture, in_tiles: TileSearch, report: Callable[[float], None]
-    ) -> Finding:
-        run = Run(picture, in_tiles, self.settings, self._area_in(picture.crs))
+    def _work_on(self, device: str) -> None:
+        runner = open_runner(self.model, device)
+        self._in_tiles = TileSearch.of(runner, self.model.card, self.settings)
+
+    def _run_of(self, picture: FilePicture, rasters_left: int) -> Run:
+        run = Run(picture, self._in_tiles, self.settings, self._area_in(picture.crs))
+        if self._may_move and sum(run.workloads) * rasters_left > _PIXELS_WORTH_A_GPU:
+            self._may_move = False
+            if (device := chosen_device("auto")) != "cpu":
+                self._work_on(device)
+                return self._run_of(picture, rasters_left)
+        return run
+
+    def _finding(self, picture: FilePicture, run: Run, report: Callable[[float], None]) -> Finding:
         crew = None
         if self._cluster:
             crew = ClusterCrew(self._cluster, picture, run.grid, self.settings)

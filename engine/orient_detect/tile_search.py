@@ -53,11 +53,13 @@ class TileSearch:
         for (tile, (_, valid)), rows in zip(patches.items(), outputs, strict=True):
             left, top, right, bottom = np.subtract(tile.core, tile.window[:2] * 2)
             core = valid[top:bottom, left:right]
-            found = self._owned(rows.astype(float), tile, valid, sweep)
+            found = self._owned(rows.astype(float), tile, valid, sweep, extent)
             results[tile] = TileResult(found, np.count_nonzero(core) / core.size)
         return list(results.values())
 
-    def _owned(self, rows: Floats, tile: Tile, valid: Bools, sweep: Pass) -> Detections:
+    def _owned(
+        self, rows: Floats, tile: Tile, valid: Bools, sweep: Pass, image: Rect
+    ) -> Detections:
         labels = rows[:, 6].astype(np.int64)
         found = Detections(
             normalised(rows[:, :5]), self.card.calibrated(rows[:, 5], labels), labels
@@ -65,6 +67,7 @@ class TileSearch:
         columns, lines = np.clip(rows[:, :2], 0, np.array(valid.shape[::-1]) - 1).astype(int).T
         is_owned = (
             tile.core.holds(rows[:, 8:] + tile.window[:2], sweep.tiling.slack)
+            & image.holds(rows[:, :2] + tile.window[:2])
             & valid[lines, columns]
             & (found.scores >= self.min_score)
             & (found.boxes[:, 2] * sweep.reduction >= sweep.shortest)

@@ -171,10 +171,18 @@ def test_nothing_is_found_under_a_collar(scene, found, tmp_path, collar):
     assert share_found(found[found.centroid.x < 500_110].geometry, again.geometry) >= 0.95
 
 
+def test_a_box_whose_centre_is_off_the_raster_is_left_out(scene, tmp_path):
+    for width in range(400, 440, 8):  # through rows of boats and cars
+        path = write_raster(tmp_path / f"{width}.tif", scene.pixels[:, :, :width])
+        assert orient_detect.detect(path, conf=0.05).centroid.x.max() < 500_000 + width / 4 + 0.01
+
+
 def test_white_decks_are_not_taken_for_nodata(scene, tmp_path):
     bright = np.where(scene.pixels.min(axis=0) > 200, 255, scene.pixels).astype(np.uint8)
     plain, tagged = (
-        orient_detect.detect(write_raster(tmp_path / f"{nodata}.tif", bright, nodata=nodata))
+        orient_detect.detect(
+            write_raster(tmp_path / f"{nodata}.tif", bright, nodata=nodata), classes="ship"
+        )
         for nodata in (None, 255)
     )
     assert tagged.score.tolist() == plain.score.tolist()

@@ -14,8 +14,9 @@ from distributed import Client, LocalCluster
 
 import orient_detect
 from devtools.drawn_scene import CRS, TRANSFORM
-from orient_detect import journal, run
+from orient_detect import journal, run, survey
 from orient_detect.raster.file_picture import FilePicture
+from orient_detect.runners import open_runner
 from support.serving import imagery_server
 from support.shapes import share_found, write_raster
 from support.vrt import copies_at, repeated
@@ -167,7 +168,12 @@ def server(scene_path, tmp_path_factory):
 )
 def test_a_cog_is_read_by_url_and_its_key_is_not_stored(cli, server, found, tmp_path, address):
     said = cli("detect", address.format(server.host), "-o", tmp_path / "a.gpkg")
-    assert geopandas.read_file(tmp_path / "a.gpkg").score.tolist() == found.score.tolist()
+    # Only the coarse pass, which finds the pontoons, sees that a COG has overviews.
+    read, expected = (
+        boxes[boxes["class"] != "harbor"]
+        for boxes in (geopandas.read_file(tmp_path / "a.gpkg"), found)
+    )
+    assert read.score.tolist() == expected.score.tolist()
     assert b"s3cret" not in (tmp_path / "a.gpkg").read_bytes() + said.encode()
 
 
@@ -180,3 +186,18 @@ def test_a_url_that_fails_is_named_without_its_key(server, tmp_path, path):
     assert path.rpartition("/")[2] in result.stderr
     assert "s3cret" not in result.stderr + result.stdout
     assert not any(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(("worth_a_gpu", "expected"), [(400e6, ["cpu"]), (1e5, ["cpu", "cuda"])])
+def test_only_a_large_job_waits_for_a_gpu(monkeypatch, scene_path, found, worth_a_gpu, expected):
+    devices = []
+
+    def open_on_cpu(model, device):
+        devices.append(device)
+        return open_runner(model, "cpu")
+
+    monkeypatch.setattr(survey, "open_runner", open_on_cpu)
+    monkeypatch.setattr(survey, "chosen_device", lambda _: "cuda")
+    monkeypatch.setattr(survey, "_PIXELS_WORTH_A_GPU", worth_a_gpu)
+    assert len(orient_detect.detect(scene_path)) == len(found)
+    assert devices == expected

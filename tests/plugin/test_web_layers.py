@@ -22,7 +22,7 @@ def test_a_web_layer_is_searched_and_its_key_is_not_stored(
     assert "not searched" not in user.message()
     assert QgsRectangle(*server.bounds).buffered(10).contains(layer.extent())
     lengths = sorted(box["length_m"] for box in layer.getFeatures("class = 'ship'"))
-    assert lengths[len(lengths) // 2] == pytest.approx(10.5, abs=1)
+    assert lengths[len(lengths) // 2] == pytest.approx(10.9, rel=0.1)  # as drawn
     user.export(tmp_path / "detections" / "export.gpkg")
     for path in (tmp_path / "detections").iterdir():
         assert b"s3cret" not in path.read_bytes() + path.name.encode()

@@ -65,8 +65,8 @@ def test_calibration_puts_the_right_count_at_one_half(evaluation):
     assert card.calibrated(np.array([0.3, 0.6]), np.array([0, 1])) == pytest.approx(0.5)
     assert card.lowest_raw_score(0.5) == pytest.approx(0.3)
     thresholds = count_thresholds(CARD, evaluation)
-    assert thresholds["boat"] == 0.6  # the fourth box, for four labels
-    assert 0.25 < thresholds["car"] < 0.3  # one label and no box: it leans on all classes' 0.3
+    assert thresholds["boat"] == 0.45  # between the fourth box and the fifth, for four labels
+    assert 0.14 < thresholds["car"] < 0.15  # one label and no box: it leans on all classes' 0.15
 
 
 def test_the_command_scores_a_model_and_its_report_keeps_text_as_text(cli, tmp_path):

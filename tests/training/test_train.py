@@ -7,8 +7,8 @@ import socket
 import subprocess
 import sys
 import time
-from dataclasses import replace
 
+import numpy as np
 import pytest
 import torch
 
@@ -22,7 +22,7 @@ from orient_detect_training.datasets import read_dataset
 from orient_detect_training.job import TrainingJob
 from orient_detect_training.mining import with_hard_background
 from orient_detect_training.sources import DatasetFolder
-from support.datasets import drawn_dota, write_text
+from support.datasets import dota_lines, drawn_dota, write_image, write_text
 
 QUICK = ["--crop", "128", "--batch", "4"]
 
@@ -157,14 +157,11 @@ def test_too_few_labels_are_refused_with_the_reason(refusal, tmp_path):
     )
 
 
-def test_a_long_run_aims_at_what_its_parent_wrongly_finds(data):
-    model, dataset = open_model("vodet"), read_dataset(data, for_training=True)
-    runner = open_runner(model, "cpu")
-    labelled = with_hard_background(dataset, runner, model.card).images[0]
-    blank = {
-        name: getattr(labelled, name)[:0] for name in ("outlines", "boxes", "labels", "ignored")
-    }
-    dataset = replace(dataset, images=[replace(dataset.images[0], **blank)])
-    unlabelled = with_hard_background(dataset, runner, model.card).images[0]
-    assert len(unlabelled.rejected) > len(labelled.rejected)
-    assert not (iou(labelled.rejected[:, None], labelled.boxes[None]) > 0.1).any()
+def test_a_long_run_aims_at_large_boxes_that_lie_on_no_label(scene, tmp_path):
+    model, ships = open_model("vodet"), scene.boxes["ship"] * (2, 2, 2, 2, 1)
+    write_image(tmp_path / "images" / "a.png", scene.pixels.repeat(2, 1).repeat(2, 2))
+    write_text(tmp_path / "labelTxt" / "a.txt", "\n".join(dota_lines({"ship": ships[4:]})))
+    dataset = read_dataset(tmp_path, for_training=True)
+    (image,) = with_hard_background(dataset, open_runner(model, "cpu"), model.card).images
+    is_aimed_at = (iou(ships[:, None], image.rejected[None]) > 0.5).any(axis=1)
+    assert np.flatnonzero(is_aimed_at).tolist() == [0, 1, 2, 3]

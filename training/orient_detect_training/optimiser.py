@@ -60,8 +60,9 @@ class _Muon:
         self._weights, self._weight_decay = weights, weight_decay
         self._matrices = [_as_matrix(weight.detach()) for weight in weights]
         self._changes = [torch.zeros_like(matrix) for matrix in self._matrices]
-        for change in self._changes:
-            change.grad = torch.zeros_like(change)
+        self._gradients = [torch.zeros_like(matrix) for matrix in self._matrices]
+        for change, gradient in zip(self._changes, self._gradients, strict=True):
+            change.grad = gradient
         # A decay of 1 clears the last step's changes.
         self.directions = torch.optim.Muon(
             self._changes, lr=1, weight_decay=1, adjust_lr_fn="match_rms_adamw"
@@ -69,9 +70,10 @@ class _Muon:
         self._replay: Callable[[], None] | None = None
 
     def step(self, rate: float) -> None:
-        pairs = zip(self._changes, self._weights, strict=True)
-        gradients = [(c.grad, _as_matrix(w.grad)) for c, w in pairs if w.grad is not None]
-        torch._foreach_copy_(*zip(*gradients, strict=True))
+        torch._foreach_copy_(
+            self._gradients,
+            [_as_matrix(torch.zeros_like(w) if w.grad is None else w.grad) for w in self._weights],
+        )
         (self._replay or self.directions.step)()
         if self._changes[0].is_cuda and not self._replay:
             self._replay, _ = recorded(self.directions.step)

@@ -23,7 +23,7 @@ _PERCENTILE = 80  # of the crops' extremes; the rare larger value is cut off
 
 def typical_crops(dataset: Dataset, card: Card, *, has_sketches: bool) -> list[Pixels]:
     """None for the papers' networks, which were not measured in 8 bits."""
-    if not card.architecture.endswith("-light"):
+    if not card.is_light:
         return []
     recipe = RECIPES["default"].with_batches(_CROP_SIDE, 2)
     batches = CropStream(dataset, card, recipe, recipe.augmentation, [0], has_sketches)

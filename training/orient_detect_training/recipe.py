@@ -107,7 +107,7 @@ RECIPES = {
     "fine-tune": Recipe(
         budget=Budget(minutes=3),
         optimiser="muon",
-        rate=8e-4,
+        rate=1e-3,
         weight_decay=0,
         warmup_steps=10,
         decay_share=0.5,

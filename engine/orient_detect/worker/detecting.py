@@ -10,7 +10,6 @@ import shapely
 from ..cores import tiles_in_network
 from ..map_boxes import MapBoxes
 from ..run import Run, check_box_count
-from ..runners.thorough_runner import WORK_FACTOR
 from ..settings import Settings
 from ..survey import Finding, job_journal
 from ..table import as_tables
@@ -27,10 +26,9 @@ _WORK_BESIDE_THE_NETWORK = 2  # reading, merging and storing, as a factor on its
 
 def plan(request: Request) -> Message:
     with _opened_run(request) as run:
-        pixels = [tile.window.area for _, tiles in run.plan for tile in tiles]
+        pixels = run.workloads
         busiest = max(sum(pixels) / tiles_in_network(), *pixels)
         seconds = busiest * warm_model(request.message["model"]).seconds_a_pixel
-        seconds *= WORK_FACTOR if run.settings.thorough else 1
         return {
             "gsd": run.grid.gsd_m,
             "bands": list(run.picture.bands),

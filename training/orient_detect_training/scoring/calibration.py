@@ -10,6 +10,7 @@ from .evaluation import Evaluation, Ranking
 
 _LIMITS = (0.08, 0.85)
 _LABELS_FOR_HALF_TRUST = 25
+_NEARLY_RIGHT = 0.05
 
 
 def count_thresholds(card: Card, evaluation: Evaluation) -> dict[str, float]:
@@ -31,6 +32,12 @@ def count_thresholds(card: Card, evaluation: Evaluation) -> dict[str, float]:
 
 
 def _balancing_score(rankings: Sequence[Ranking]) -> float:
+    """The middle of the scores at which the count is nearly right.
+
+    A good model gives few boxes a middling score, so where the count is exactly right is chance.
+    """
     scores = -np.sort(-np.concatenate([ranking.scores for ranking in rankings]))
     wanted = sum(ranking.label_count for ranking in rankings)
-    return float(np.clip(scores[wanted - 1] if len(scores) >= wanted else 0, *_LIMITS))
+    slack = int(_NEARLY_RIGHT * wanted)
+    ends = [scores[row] if row < len(scores) else 0 for row in (wanted - slack - 1, wanted + slack)]
+    return float(np.clip(np.mean(ends), *_LIMITS))
