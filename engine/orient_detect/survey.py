@@ -20,15 +20,11 @@ from .raster.file_picture import FilePicture
 from .raster.inputs import RasterFile
 from .raster.mosaic import with_mosaics
 from .run import Run, check_box_count
-from .runners import chosen_device, open_runner
+from .run_planner import RunPlanner
 from .settings import Settings
-from .tile_search import TileSearch
 from .tiles import Rect
 
 log = logging.getLogger("orient_detect")
-
-# Two cores take a light network through this many in the ten seconds that a GPU needs to start.
-_PIXELS_WORTH_A_GPU = 400e6
 
 
 class Finding(NamedTuple):
@@ -58,8 +54,7 @@ class Survey:
         self._journal = job_journal(self.model, self.settings, [r.address for r in rasters])
         self._box_count = 0
         rasters = rasters if self.in_pixels else with_mosaics(rasters)
-        self._may_move = self.device == "auto" and self.model.card.is_light and not self.scheduler
-        self._work_on("cpu" if self.scheduler or self._may_move else self.device)
+        planner = RunPlanner(self.model, self.settings, "cpu" if self.scheduler else self.device)
         findings = []
         with ExitStack() as stack:
             self._cluster = None
@@ -74,7 +69,9 @@ class Survey:
 
                 try:
                     with closing(FilePicture(raster, self.settings.bands)) as picture:
-                        run = self._run_of(picture, rasters_left=len(rasters) - done)
+                        run = planner.run_of(
+                            picture, self._area_in(picture.crs), len(rasters) - done
+                        )
                         findings.append(self._finding(picture, run, report))
                 except OutsideRasterError:
                     if len(rasters) == 1:
@@ -87,19 +84,6 @@ class Survey:
 
     def finish(self) -> None:
         self._journal.discard()
-
-    def _work_on(self, device: str) -> None:
-        runner = open_runner(self.model, device)
-        self._in_tiles = TileSearch.of(runner, self.model.card, self.settings)
-
-    def _run_of(self, picture: FilePicture, rasters_left: int) -> Run:
-        run = Run(picture, self._in_tiles, self.settings, self._area_in(picture.crs))
-        if self._may_move and sum(run.workloads) * rasters_left > _PIXELS_WORTH_A_GPU:
-            self._may_move = False
-            if (device := chosen_device("auto")) != "cpu":
-                self._work_on(device)
-                return self._run_of(picture, rasters_left)
-        return run
 
     def _finding(self, picture: FilePicture, run: Run, report: Callable[[float], None]) -> Finding:
         crew = None

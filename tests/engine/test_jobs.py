@@ -14,7 +14,7 @@ from distributed import Client, LocalCluster
 
 import orient_detect
 from devtools.drawn_scene import CRS, TRANSFORM
-from orient_detect import journal, run, survey
+from orient_detect import journal, run, run_planner
 from orient_detect.raster.file_picture import FilePicture
 from orient_detect.runners import open_runner
 from support.serving import imagery_server
@@ -196,8 +196,8 @@ def test_only_a_large_job_waits_for_a_gpu(monkeypatch, scene_path, found, worth_
         devices.append(device)
         return open_runner(model, "cpu")
 
-    monkeypatch.setattr(survey, "open_runner", open_on_cpu)
-    monkeypatch.setattr(survey, "chosen_device", lambda _: "cuda")
-    monkeypatch.setattr(survey, "_PIXELS_WORTH_A_GPU", worth_a_gpu)
+    monkeypatch.setattr(run_planner, "open_runner", open_on_cpu)
+    monkeypatch.setattr(run_planner, "chosen_device", lambda _: "cuda")
+    monkeypatch.setattr(run_planner, "_PIXELS_WORTH_A_GPU", worth_a_gpu)
     assert len(orient_detect.detect(scene_path)) == len(found)
     assert devices == expected
