@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from importlib.util import find_spec
 
 import numpy as np
 import psutil
@@ -18,6 +19,8 @@ from orient_detect.runners.torch_runner import TorchRunner
 from orient_detect.search import Search
 from orient_detect.tile_search import TileSearch
 from support.shapes import best_matches, polygons
+
+needs_openvino = pytest.mark.skipif(not find_spec("openvino"), reason="no OpenVINO")
 
 DEVICES = [
     "cpu",
@@ -60,8 +63,8 @@ def test_8_bit_integers_find_nearly_the_same_boxes_far_into_a_tile(scene, name):
     assert np.median(np.abs(found.scores[rows] - expected.scores)) < 0.03
 
 
+@needs_openvino
 def test_openvino_meets_few_numbers_of_cells_as_it_keeps_memory_for_each(scene):
-    pytest.importorskip("openvino_telemetry")  # stands for OpenVINO, which must not load it
     from orient_detect.runners.openvino_runner import OpenVinoRunner
 
     runner, tile = OpenVinoRunner(open_model("vodet")), scene.pixels[:, :512, :512].copy()
@@ -73,8 +76,8 @@ def test_openvino_meets_few_numbers_of_cells_as_it_keeps_memory_for_each(scene):
     assert process.memory_info().rss - before < 60e6
 
 
+@needs_openvino
 def test_openvino_s_telemetry_is_never_loaded():
-    pytest.importorskip("openvino_telemetry")
     script = "import sys, orient_detect.runners.openvino_runner; print(*sys.modules)"
     assert b"telemetry" not in subprocess.check_output([sys.executable, "-c", script])
 
