@@ -86,7 +86,7 @@ def test_the_scores_agree_with_an_independent_scorer(cli, real_data, tmp_path):
     scorer = [sys.executable, real_data.parent / "tools" / "score.py", val / "labelTxt", tmp_path]
     *rows, last = subprocess.check_output(scorer, text=True).splitlines()
     ours = json.loads(cli("evaluate", "--data", val, "--json"))["classes"]
-    assert json.loads(last)["core_ap50"] >= 70
+    assert json.loads(last)["core_ap50"] >= 80
     for name, _, _, ap50, _, ap75 in map(str.split, rows):
         assert (ours[name]["ap50"], ours[name]["ap75"]) == pytest.approx(
             (float(ap50), float(ap75)), abs=1

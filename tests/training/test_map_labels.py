@@ -185,7 +185,18 @@ def test_rejected_boxes_teach(cli, found, scene_path, save, tmp_path):
     cars = found[found["class"] == "small-vehicle"].assign(status="rejected")
     labels, model = ["--raster", scene_path, "--labels", save(cars)], tmp_path / "m.onnx"
     cli(
-        "train", *labels, "--from", "vodet", "-o", model, "--epochs", 8, "--crop", 192, "--batch", 3
+        "train",
+        *labels,
+        "--from",
+        "vodet",
+        "-o",
+        model,
+        "--epochs",
+        14,
+        "--crop",
+        192,
+        "--batch",
+        3,
     )
     counts = orient_detect.detect(scene_path, model=model)["class"].value_counts()
     assert counts.get("small-vehicle", 0) < len(cars) / 4
