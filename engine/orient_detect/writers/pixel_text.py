@@ -62,7 +62,7 @@ def _write_dota(images: Sequence[ImageBoxes], classes: Sequence[str], folder: Pa
         }
         by_class = {name: files[_word(name)] for name in classes}
         for source, (corners, fields), _ in images:
-            image, points = _word(Path(source).stem), corners.reshape(-1, 8).round(3)
+            image, points = _word(Path(source).stem), corners.reshape(-1, 8).round(5)
             for name, score, row in zip(fields["class"], fields["score"], points, strict=True):
                 print(image, score, *row.tolist(), file=by_class[name])
 
