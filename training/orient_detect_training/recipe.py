@@ -71,37 +71,31 @@ class Recipe:
         return replace(self, crop_sizes=sizes, batch_pixels=pixels, augmentation=augmentation)
 
 
-RECIPES = {
-    "default": Recipe(
-        budget=Budget(minutes=10),
-        optimiser="muon",
-        rate=1e-3,
-        weight_decay=0.05,
-        warmup_steps=50,
-        decay_share=0.5,
-        crop_sizes=(256, 256, 320, 384),
-        batch_pixels=600_000,
-        augmentation=Augmentation(
-            flips=True, turns=True, rescale=True, colours="sensors", joined_share=0.6
-        ),
+_DEFAULT = Recipe(
+    budget=Budget(minutes=10),
+    optimiser="muon",
+    rate=1e-3,
+    weight_decay=0.05,
+    warmup_steps=50,
+    decay_share=0.5,
+    crop_sizes=(256, 256, 320, 384),
+    batch_pixels=600_000,
+    augmentation=Augmentation(
+        flips=True, turns=True, rescale=True, colours="sensors", joined_share=0.6
     ),
-    "long": Recipe(
+)
+
+RECIPES = {
+    "default": _DEFAULT,
+    "long": replace(
+        _DEFAULT,
         budget=Budget(epochs=300),
-        optimiser="muon",
         rate=3e-3,
-        weight_decay=0.05,
         warmup_steps=100,
         decay_share=0.8,
         crop_sizes=(288, 288, 416),  # few, as a GPU takes seconds to plan for each
         batch_pixels=12_000_000,
-        augmentation=Augmentation(
-            flips=True,
-            turns=True,
-            rescale=True,
-            colours="sensors",
-            joined_share=0.6,
-            far_scale_share=0.15,
-        ),
+        augmentation=replace(_DEFAULT.augmentation, far_scale_share=0.15),
         mines_background=True,
     ),
     "fine-tune": Recipe(
