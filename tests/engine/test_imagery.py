@@ -181,7 +181,8 @@ def test_white_decks_are_not_taken_for_nodata(scene, tmp_path):
     bright = np.where(scene.pixels.min(axis=0) > 200, 255, scene.pixels).astype(np.uint8)
     plain, tagged = (
         orient_detect.detect(
-            write_raster(tmp_path / f"{nodata}.tif", bright, nodata=nodata), classes="ship"
+            write_raster(tmp_path / f"{nodata}.tif", bright, nodata=nodata),
+            classes=["ship", "small-vehicle"],
         )
         for nodata in (None, 255)
     )
