@@ -14,7 +14,7 @@ Check = tuple[list[str | Path], dict[str, str]]  # a command and its variables
 _AT_ONCE = 2
 _OLDEST_QGIS = "3.40"
 _QUICK_PLUGIN_TESTS = [
-    f"tests/plugin/test_{name}.py" for name in ("main_job", "drawing", "reviewing")
+    f"tests/plugin/test_{name}.py" for name in ("main_job", "drawing", "reviewing", "style")
 ]
 
 

@@ -9,6 +9,7 @@ from qgis.core import (
     QgsProperty,
     QgsRendererCategory,
     QgsSimpleLineSymbolLayer,
+    QgsSingleSymbolRenderer,
     QgsSymbolLayer,
     QgsVectorLayer,
 )
@@ -49,7 +50,6 @@ def add_to_legend(layer: QgsVectorLayer, names: Iterable[str], of_model: Sequenc
         return
     new = [name for name in names if renderer.categoryIndexForValue(name) < 0]
     if new:
-        renderer = renderer.clone()
         for name in new:
             used = [category.symbol().color().name() for category in renderer.categories()]
             colour = min(_OWN_COLOURS, key=used.count)
@@ -58,25 +58,34 @@ def add_to_legend(layer: QgsVectorLayer, names: Iterable[str], of_model: Sequenc
             renderer.addCategory(QgsRendererCategory(name, _symbol(colour), name))
             last = len(renderer.categories()) - 1
             renderer.moveCategory(last, max(last - 1, 0))
-        layer.setRenderer(renderer)
+        _announce_legend(layer)
 
 
 def rename_in_legend(layer: QgsVectorLayer, old: str, new: str) -> None:
     """Where `new` is there already, the two classes become one."""
-    if isinstance(layer.renderer(), QgsCategorizedSymbolRenderer):
-        renderer = layer.renderer().clone()
+    renderer = layer.renderer()
+    if isinstance(renderer, QgsCategorizedSymbolRenderer):
         place = renderer.categoryIndexForValue(old)
         if renderer.categoryIndexForValue(new) >= 0:
             renderer.deleteCategory(place)
         else:
             renderer.updateCategoryValue(place, new)
             renderer.updateCategoryLabel(place, new)
-        layer.setRenderer(renderer)
+        _announce_legend(layer)
+
+
+def _announce_legend(layer: QgsVectorLayer) -> None:
+    """The renderer is changed in place. Handed a clone, QGIS would later delete it unknown to PyQt,
+    which would then take any renderer at the same address, on any layer, for a categorised one.
+    """
+    layer.rendererChanged.emit()
+    layer.emitStyleChanged()
 
 
 def style_reviewed_areas(layer: QgsVectorLayer) -> None:
     look = {"outline_color": "#69f0ae", "outline_width": "0.6", "outline_style": "dash"}
-    layer.renderer().setSymbol(QgsFillSymbol.createSimple({"color": "105,240,174,14", **look}))
+    symbol = QgsFillSymbol.createSimple({"color": "105,240,174,14", **look})
+    layer.setRenderer(QgsSingleSymbolRenderer(symbol))
 
 
 def colour_of(layer: QgsVectorLayer, name: str) -> QColor | None:
