@@ -14,7 +14,6 @@ from .raster.inputs import RasterFile
 from .raster.scale import Grid
 from .raster.view import View
 from .runners import open_runner
-from .settings import Settings
 from .tile_search import Pass, TileResult, TileSearch
 from .tiles import Tile
 
@@ -50,7 +49,7 @@ class _Order(NamedTuple):
     raster: RasterFile
     bands: Sequence[int]
     grid: Grid
-    settings: Settings
+    min_score: float
     device: str
 
 
@@ -58,11 +57,11 @@ class ClusterCrew:
     batch_size = 1
 
     def __init__(
-        self, cluster: Cluster, picture: FilePicture, grid: Grid, settings: Settings
+        self, cluster: Cluster, picture: FilePicture, grid: Grid, min_score: float
     ) -> None:
         self._cluster = cluster
         self._order = _Order(
-            uuid4().hex, picture.raster, picture.bands, grid, settings, cluster.device
+            uuid4().hex, picture.raster, picture.bands, grid, min_score, cluster.device
         )
         self.size: int = max(sum(cluster.client.nthreads().values()), 2)
 
@@ -88,7 +87,7 @@ def _on_worker(
     with _opening:
         if order.key not in _opened:
             model = model_from_bytes(content, Path("model"))
-            search = TileSearch.of(open_runner(model, order.device), model.card, order.settings)
+            search = TileSearch(open_runner(model, order.device), model.card, order.min_score)
             _opened.clear()
             _opened[order.key] = search, View(FilePicture(order.raster, order.bands), order.grid)
         search, view = _opened[order.key]

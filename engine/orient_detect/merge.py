@@ -51,12 +51,19 @@ def thinned(found: Detections) -> Detections:
     return found[np.unique(keys, return_index=True)[1]]
 
 
-def averaged(opinions: Sequence[Detections]) -> Detections:
-    """One box for each object, with the mean score. An opinion that lacks it counts as zero."""
-    best = suppress_duplicates(Detections.joined(opinions))
-    scores, shifts = np.zeros(len(best)), np.zeros((len(best), 5))
-    for opinion in opinions:
-        rows, votes = _closest_of_class(best, opinion)
+def averaged(opinions: Sequence[Detections], longest: Sequence[float]) -> Detections:
+    """One box for each object, with the mean score. An opinion that lacks it counts as zero.
+
+    Each opinion has a say only on boxes up to its `longest`.
+    """
+    limited = list(zip(opinions, longest, strict=True))
+    best = suppress_duplicates(Detections.joined([o[o.boxes[:, 2] <= top] for o, top in limited]))
+    scores, voters, shifts = np.zeros(len(best)), np.zeros(len(best)), np.zeros((len(best), 5))
+    for opinion, top in limited:
+        judged = np.flatnonzero(best.boxes[:, 2] <= top)
+        voters[judged] += 1
+        agreed, votes = _closest_of_class(best[judged], opinion)
+        rows = judged[agreed]
         # Two near-squares can differ by a quarter turn and still be the same box.
         quarters = np.round((votes.boxes[:, 4] - best.boxes[rows, 4]) / (np.pi / 2))
         boxes = np.where(quarters[:, None] % 2, votes.boxes[:, [0, 1, 3, 2, 4]], votes.boxes)
@@ -64,7 +71,7 @@ def averaged(opinions: Sequence[Detections]) -> Detections:
         scores[rows] += votes.scores
         shifts[rows] += votes.scores[:, None] * (boxes - best.boxes[rows])
     boxes = normalised(best.boxes + shifts / np.fmax(scores, 1e-9)[:, None])
-    return Detections(boxes, scores / len(opinions), best.labels)
+    return Detections(boxes, scores / voters, best.labels)
 
 
 def _closest_of_class(found: Detections, others: Detections) -> tuple[Ints, Detections]:

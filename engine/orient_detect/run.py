@@ -22,10 +22,10 @@ from .raster.ground import Ground
 from .raster.picture import Picture, applied, transformed
 from .raster.scale import choose_grid
 from .raster.view import View
-from .runners.thorough_runner import WORK_FACTOR
 from .search import Search, Step, steps
 from .settings import Settings
 from .tile_search import TileSearch
+from .tiny_objects import has_tiny_objects
 
 log = logging.getLogger("orient_detect")
 
@@ -33,6 +33,8 @@ MOST_GIGAPIXELS = 200
 MOST_WEB_TILES = 5000
 MOST_BOXES = 5_000_000
 WEB_TILE_PIXELS = 256**2
+
+_with_tiny_objects: dict[str, bool] = {}  # the dock plans a run whenever the map moves
 
 
 class Run:
@@ -60,7 +62,10 @@ class Run:
         in_view = transformed(~self.view.to_map, self.searched)
         self.web_tiles = self._web_tiles()
         self._check_limits(in_view.area / 1e9 * sum(scale**2 for scale in settings.scales))
-        search = Search(in_tiles, settings.tile, settings.scales)
+        self.looks_closely = not picture.crs and self._has_tiny_objects()
+        search = Search(
+            in_tiles, settings.tile, settings.scales, settings.thorough, self.looks_closely
+        )
         self.plan = search.plan(self.view, list(covering_rects(in_view)))
         self._core_pixels = self._valid_pixels = 0.0
 
@@ -68,12 +73,6 @@ class Run:
     def valid_share(self) -> float:
         """How much of the ground searched so far had imagery."""
         return self._valid_pixels / max(self._core_pixels, 1)
-
-    @property
-    def workloads(self) -> list[float]:
-        """For each tile, the pixels that go through the network."""
-        factor = WORK_FACTOR if self.settings.thorough else 1
-        return [tile.window.area * factor for _, tiles in self.plan for tile in tiles]
 
     def steps(self, journal: Journal, crew: Crew | None = None) -> Generator[Step]:
         """The wanted boxes of each finished tile, in the view's pixels."""
@@ -126,6 +125,12 @@ class Run:
             "settings": settings | {"gsd": self.grid.gsd_m, "bands": list(self.picture.bands)},
             "area": self.searched.simplify(abs(self.view.to_map.determinant) ** 0.5 / 10).wkt,
         }
+
+    def _has_tiny_objects(self) -> bool:
+        key = fingerprint(self.picture.identity(), self.card)
+        if key not in _with_tiny_objects:
+            _with_tiny_objects[key] = has_tiny_objects(self._in_tiles, self.view)
+        return _with_tiny_objects[key]
 
     def _web_tiles(self) -> int:
         pixels = self.searched.area / abs(self.picture.to_map.determinant)

@@ -6,6 +6,7 @@ from .model_file import Model
 from .raster.picture import Picture
 from .run import Run
 from .runners import chosen_device, open_runner
+from .search import workloads
 from .settings import Settings
 from .tile_search import TileSearch
 
@@ -21,7 +22,7 @@ class RunPlanner:
 
     def run_of(self, picture: Picture, area: shapely.Geometry | None, rasters_left: int) -> Run:
         run = Run(picture, self._in_tiles, self._settings, area)
-        if self._may_move and sum(run.workloads) * rasters_left > _PIXELS_WORTH_A_GPU:
+        if self._may_move and sum(workloads(run.plan)) * rasters_left > _PIXELS_WORTH_A_GPU:
             self._may_move = False
             if (device := chosen_device("auto")) != "cpu":
                 self._work_on(device)
@@ -30,4 +31,4 @@ class RunPlanner:
 
     def _work_on(self, device: str) -> None:
         runner = open_runner(self._model, device)
-        self._in_tiles = TileSearch.of(runner, self._model.card, self._settings)
+        self._in_tiles = TileSearch(runner, self._model.card, self._settings.conf)

@@ -12,6 +12,7 @@ from .boxes import Detections
 from .crew import Threads, in_order
 from .imagery import Imagery
 from .merge import suppress_duplicates
+from .runners.looks import CLOSE, PLAIN, THOROUGH, with_looks
 from .seams import SeamMerger
 from .tile_search import Pass, TileResult, TileSearch, reduced_extent
 from .tiles import Rect, Tile, tiles_over
@@ -38,6 +39,8 @@ class Search:
     in_tiles: TileSearch
     tile_size: int | None = None
     scales: Sequence[float] = (1,)
+    is_thorough: bool = False
+    looks_closely: bool = False  # for tiny objects
 
     def plan(self, imagery: Imagery, areas: Sequence[Rect]) -> Plan:
         """The coarse pass is first. The image's own scale is last, so its boxes go out at once."""
@@ -45,9 +48,12 @@ class Search:
         plan = []
         for reduction, shortest in [(_COARSE_REDUCTION, _SHORTEST_LARGE_OBJECT), *others, (1, 0)]:
             extent = reduced_extent(imagery, reduction)
-            tiling = self.in_tiles.runner.tiling(self.tile_size, extent)
+            looks = THOROUGH if self.is_thorough else PLAIN
+            looks += CLOSE if self.looks_closely and reduction == 1 else ()
+            tiling = with_looks(self.in_tiles.runner, looks).tiling(self.tile_size, extent)
             reduced = (area.reduced(reduction).grown(_AREA_MARGIN) for area in areas)
-            plan.append((Pass(reduction, tiling, shortest), tiles_over(reduced, extent, tiling)))
+            sweep = Pass(reduction, tiling, shortest, looks)
+            plan.append((sweep, tiles_over(reduced, extent, tiling)))
         return plan
 
     def everything(self, imagery: Imagery) -> Detections:
@@ -56,9 +62,18 @@ class Search:
             return Detections.joined([step.found for step in done])
 
 
+def workloads(plan: Plan) -> list[float]:
+    """For each tile, the pixels that go through the network."""
+    return [
+        tile.window.area * sum(look.scale**2 for look in sweep.looks)
+        for sweep, tiles in plan
+        for tile in tiles
+    ]
+
+
 def steps(plan: Plan, results: Results) -> Generator[Step]:
     """Boxes as they become final. Some may lie a little outside the areas planned for."""
-    work = np.cumsum([tile.window.area for _, tiles in plan for tile in tiles])
+    work = np.cumsum(workloads(plan))
     progress = iter((work / work[-1]).tolist())
     earlier = []
     for sweep, tiles in plan[:-1]:

@@ -88,7 +88,7 @@ class Survey:
     def _finding(self, picture: FilePicture, run: Run, report: Callable[[float], None]) -> Finding:
         crew = None
         if self._cluster:
-            crew = ClusterCrew(self._cluster, picture, run.grid, self.settings)
+            crew = ClusterCrew(self._cluster, picture, run.grid, self.settings.conf)
         boxes, source = run.all_boxes(self._journal, report, crew), picture.source
         self._box_count += len(boxes.corners)
         check_box_count(self._box_count)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,8 +11,7 @@ from .card import Card
 from .imagery import Imagery
 from .merge import suppress_duplicates, thinned
 from .runners import Runner
-from .runners.thorough_runner import ThoroughRunner
-from .settings import Settings
+from .runners.looks import PLAIN, Looks, with_looks
 from .tiles import Rect, Tile, Tiling
 
 
@@ -22,6 +21,7 @@ class Pass(NamedTuple):
     reduction: float
     tiling: Tiling
     shortest: float = 0  # in the image's pixels
+    looks: Looks = PLAIN
 
 
 class TileResult(NamedTuple):
@@ -35,17 +35,13 @@ class TileSearch:
     card: Card
     min_score: float
 
-    @classmethod
-    def of(cls, runner: Runner, card: Card, settings: Settings) -> Self:
-        return cls(ThoroughRunner(runner) if settings.thorough else runner, card, settings.conf)
-
     def __call__(self, imagery: Imagery, sweep: Pass, tiles: Sequence[Tile]) -> list[TileResult]:
         extent = reduced_extent(imagery, sweep.reduction)
         patches = {
             tile: imagery.read(tile.window.within(extent), sweep.reduction) for tile in tiles
         }
         patches = {tile: patch for tile, patch in patches.items() if patch.valid.any()}
-        outputs = self.runner.run(
+        outputs = with_looks(self.runner, sweep.looks).run(
             [patch.padded_to(tile.window).pixels for tile, patch in patches.items()],
             self.card.lowest_raw_score(self.min_score),
         )

@@ -34,6 +34,8 @@ class PlanLine(AskingLabel):
         parts = [
             tr("{} m pixels").format(_number(plan["gsd"])) if plan["gsd"] else tr("Its own pixels")
         ]
+        if plan["looks_closely"]:
+            parts.append(tr("a closer look at tiny objects"))
         if plan["bands"]:
             parts.append(tr("bands {}").format(",".join(map(str, plan["bands"]))))
         if hectares := plan["hectares"]:

@@ -17,6 +17,7 @@ class Augmentation:
     # sight goes astray in the middle of a large tile.
     joined_share: float = 0
     far_scale_share: float = 0  # of crops, at any scale from the coarse pass's to double
+    coarse_share: float = 0  # of crops, as if enlarged from pixels up to four times as wide
     size_jitter: int = 0  # a batch is enlarged or shrunk by up to this many steps of 32 pixels
 
 

@@ -10,6 +10,7 @@ import shapely
 from ..cores import tiles_in_network
 from ..map_boxes import MapBoxes
 from ..run import Run, check_box_count
+from ..search import workloads
 from ..settings import Settings
 from ..survey import Finding, job_journal
 from ..table import as_tables
@@ -26,11 +27,12 @@ _WORK_BESIDE_THE_NETWORK = 2  # reading, merging and storing, as a factor on its
 
 def plan(request: Request) -> Message:
     with _opened_run(request) as run:
-        pixels = run.workloads
+        pixels = workloads(run.plan)
         busiest = max(sum(pixels) / tiles_in_network(), *pixels)
         seconds = busiest * warm_model(request.message["model"]).seconds_a_pixel
         return {
             "gsd": run.grid.gsd_m,
+            "looks_closely": run.looks_closely,
             "bands": list(run.picture.bands),
             "hectares": run.ground.hectares([run.searched])[0] if run.ground else None,
             "seconds": seconds * _WORK_BESIDE_THE_NETWORK,
@@ -88,7 +90,7 @@ def _opened_run(request: Request) -> Iterator[Run]:
     card, area = warm.model.card, shapely.from_wkt(message["area"])
     with ExitStack() as stack:
         picture = opened_picture(request, message["imagery"], settings.gsd or card.gsd_m, stack)
-        yield Run(picture, TileSearch.of(warm.runner, card, settings), settings, area)
+        yield Run(picture, TileSearch(warm.runner, card, settings.conf), settings, area)
 
 
 def _rows(boxes: MapBoxes) -> list[Message]:

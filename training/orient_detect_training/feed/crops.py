@@ -1,7 +1,7 @@
 """Pixels with their boxes, and ways to cut and combine them that keep the two together."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import cv2
@@ -15,6 +15,7 @@ from ..datasets.files import read_image, read_zones
 from ..datasets.labels import LabelledImage
 
 SHORTEST_OBJECT = 7  # pixels
+_SHORTEST_COARSE_OBJECT = 4  # of the coarse pixels: a car at 1 m
 _LEAST_VISIBLE_SHARE = 0.6
 
 
@@ -46,6 +47,16 @@ class Crop(NamedTuple):
         ignored = self.ignored | (boxes[:, 2] < SHORTEST_OBJECT)
         zones = cv2.warpAffine(self.zones, placement, (size, size), flags=cv2.INTER_NEAREST)
         return Crop(pixels, boxes, self.labels, ignored, np.asarray(zones, np.int16))._trimmed()
+
+    def through_sensor(self, look: Callable[[Pixels], Pixels], coarseness: float) -> "Crop":
+        """Taken with pixels `coarseness` times as wide, and enlarged again as detection would."""
+        if coarseness == 1:
+            return self._replace(pixels=look(self.pixels))
+        size = self.extent[2:]
+        reduced = [round(side / coarseness) for side in size]
+        taken = look(np.asarray(cv2.resize(self.pixels, reduced, interpolation=cv2.INTER_AREA)))
+        is_lost = self.boxes[:, 2] < _SHORTEST_COARSE_OBJECT * coarseness
+        return self._replace(pixels=cv2.resize(taken, size), ignored=self.ignored | is_lost)
 
     def _trimmed(self) -> "Crop":
         """Boxes outside are dropped. Those mostly outside are neither object nor background."""

@@ -4,6 +4,7 @@ import math
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from torch.utils.data import IterableDataset, get_worker_info
@@ -75,11 +76,14 @@ class CropStream(IterableDataset[Batch]):
         return Piece(Crop(pixels, np.empty((0, 5)), none, none > 0, zones), None, None)
 
     def _recoloured(self, crop: Crop) -> Crop:
-        if self.augmentation.colours:
-            return crop._replace(
-                pixels=_COLOURS[self.augmentation.colours](crop.pixels, self._random)
-            )
-        return crop
+        augmentation, random = self.augmentation, self._random
+        if not augmentation.colours:
+            return crop
+        is_coarse = augmentation.coarse_share and random.random() < augmentation.coarse_share
+        coarseness = random.uniform(1.3, SCALE_LIMITS[1]) if is_coarse else 1
+        return crop.through_sensor(
+            partial(_COLOURS[augmentation.colours], random=random), coarseness
+        )
 
     def _crop(self, size: int, zoom: float) -> Crop:
         return self._cut(next(self._pieces), size, zoom)

@@ -9,7 +9,6 @@ import numpy as np
 from orient_detect.errors import LabelError
 from orient_detect.model_file import Model
 from orient_detect.runners import open_runner
-from orient_detect.runners.thorough_runner import ThoroughRunner
 from orient_detect.settings import Settings
 
 from ..datasets.labels import Dataset
@@ -38,6 +37,7 @@ def score_dataset(
     if unknown:
         log.warning("The model does not know %s, which therefore score 0.", ", ".join(unknown))
     runner = open_runner(model, device)
-    runner = ThoroughRunner(runner) if settings.thorough else runner
-    evaluation = evaluate(runner, card, dataset, settings.scales, progress, open_image)
+    evaluation = evaluate(
+        runner, card, dataset, settings.scales, progress, open_image, is_thorough=settings.thorough
+    )
     return evaluation, full_summary(evaluation, card, settings.conf)

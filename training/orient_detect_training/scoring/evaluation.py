@@ -19,6 +19,7 @@ from orient_detect.runners import Runner
 from orient_detect.search import Search
 from orient_detect.tile_search import TileSearch, reduced_extent
 from orient_detect.tiles import Rect
+from orient_detect.tiny_objects import has_tiny_objects
 
 from ..datasets.files import read_image, read_zones
 from ..datasets.labels import Dataset, LabelledImage
@@ -109,13 +110,18 @@ def evaluate(
     open_image: OpenImage = decoded,
     zoom: float = 1,
     least_score: float = LOWEST_SCORE,
+    *,
+    is_thorough: bool = False,
 ) -> Evaluation:
     """Search every image at its own pixel size, or enlarged by `zoom`."""
     dataset = dataset.led_by(card.classes)
-    search, found = Search(TileSearch(runner, card, least_score), scales=scales), []
+    in_tiles, found = TileSearch(runner, card, least_score), []
 
     def search_image(image: LabelledImage) -> Detections:
         with open_image(image.path) as imagery:
+            is_scaled_on_map = image.zones and image.gsd_m
+            is_tiny = not is_scaled_on_map and has_tiny_objects(in_tiles, imagery)
+            search = Search(in_tiles, None, scales, is_thorough, looks_closely=is_tiny)
             found = search.everything(_Zoomed(imagery, zoom)).moved(0, 0, 1 / zoom)
         return _on_reviewed_ground(found, image, dataset) if image.zones else found
 

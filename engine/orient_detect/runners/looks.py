@@ -1,5 +1,6 @@
 """Show a network each tile several times, mirrored and rescaled, and average what it finds."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -14,9 +15,10 @@ from . import Runner
 _LOWEST_VOTE = 0.04  # a fixed floor keeps a box's mean score the same at any usual threshold
 
 
-class _Look(NamedTuple):
+class Look(NamedTuple):
     scale: float
-    mirrors: tuple[bool, bool]  # left to right, and top to bottom
+    mirrors: tuple[bool, bool] = (False, False)  # left to right, and top to bottom
+    longest: float = math.inf  # in the tile's pixels; on longer boxes it has no say
 
     def of(self, tile: Pixels) -> Pixels:
         planes = [cv2.resize(plane, None, fx=self.scale, fy=self.scale) for plane in tile]
@@ -31,35 +33,43 @@ class _Look(NamedTuple):
         return Detections(normalised(boxes), rows[:, 5], rows[:, 6].astype(np.int64))
 
 
-_LOOKS = (
-    _Look(1, (False, False)),
-    _Look(1, (True, True)),
-    _Look(1.25, (False, True)),
-    _Look(1.5, (True, False)),
+Looks = tuple[Look, ...]
+
+PLAIN: Looks = (Look(1),)
+THOROUGH: Looks = (
+    *PLAIN,
+    Look(1, (True, True)),
+    Look(1.25, (False, True)),
+    Look(1.5, (True, False)),
 )
-WORK_FACTOR = sum(look.scale**2 for look in _LOOKS)
+CLOSE: Looks = (Look(2, longest=48),)
 
 
-class ThoroughRunner:
-    def __init__(self, runner: Runner) -> None:
-        self._runner, self.batch_size = runner, runner.batch_size
+def with_looks(runner: Runner, looks: Looks) -> Runner:
+    return runner if looks == PLAIN else _SeveralLooks(runner, looks)
+
+
+class _SeveralLooks:
+    def __init__(self, runner: Runner, looks: Looks) -> None:
+        self._runner, self._looks, self.batch_size = runner, looks, runner.batch_size
 
     def tiling(self, size: int | None, image: Rect) -> Tiling:
         """Enlarged, a tile is a bit smaller than usual, which leaves memory for its copies."""
-        scale = max(look.scale for look in _LOOKS) + 0.25
+        scale = max(look.scale for look in self._looks) + 0.25
         usual, halo, _ = self._runner.tiling(None, image.aligned().reduced(1 / scale))
         largest = int((usual + 2 * halo) / scale) - 2 * halo
         return Tiling(min(size or largest, largest), halo, CENTRE_SLACK)
 
     def run(self, tiles: Sequence[Pixels], threshold: float) -> list[Floats]:
-        floor = min(threshold, _LOWEST_VOTE)
-        outputs = [self._runner.run([look.of(tile) for tile in tiles], floor) for look in _LOOKS]
+        floor, looks = min(threshold, _LOWEST_VOTE), self._looks
+        outputs = [self._runner.run([look.of(tile) for tile in tiles], floor) for look in looks]
         results = []
         for index, tile in enumerate(tiles):
             seen = (
-                look.undone(rows[index], tile) for look, rows in zip(_LOOKS, outputs, strict=True)
+                look.undone(rows[index], tile) for look, rows in zip(looks, outputs, strict=True)
             )
-            found = averaged([suppress_duplicates(thinned(each)) for each in seen])
+            opinions = [suppress_duplicates(thinned(each)) for each in seen]
+            found = averaged(opinions, [look.longest for look in looks])
             places = np.full(len(found), index), found.boxes[:, :2]
             results.append(np.column_stack([found.boxes, found.scores, found.labels, *places]))
         return results
