@@ -86,18 +86,29 @@ _DEFAULT = Recipe(
     ),
 )
 
+_LONG = replace(
+    _DEFAULT,
+    budget=Budget(epochs=300),
+    rate=3e-3,
+    warmup_steps=100,
+    decay_share=0.8,
+    crop_sizes=(288, 288, 416),  # few, as a GPU takes seconds to plan for each
+    batch_pixels=12_000_000,
+    augmentation=replace(_DEFAULT.augmentation, far_scale_share=0.15),
+    mines_background=True,
+)
+
 RECIPES = {
     "default": _DEFAULT,
-    "long": replace(
-        _DEFAULT,
-        budget=Budget(epochs=300),
-        rate=3e-3,
-        warmup_steps=100,
-        decay_share=0.8,
-        crop_sizes=(288, 288, 416),  # few, as a GPU takes seconds to plan for each
-        batch_pixels=12_000_000,
-        augmentation=replace(_DEFAULT.augmentation, far_scale_share=0.15),
-        mines_background=True,
+    "long": _LONG,
+    "polish": replace(
+        _LONG,
+        budget=Budget(epochs=30),
+        rate=3e-4,
+        decay_share=1,
+        batch_pixels=1_400_000,
+        augmentation=replace(_LONG.augmentation, coarse_share=0.3),
+        keeps_statistics=True,
     ),
     "fine-tune": Recipe(
         budget=Budget(minutes=3),

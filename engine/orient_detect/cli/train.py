@@ -25,7 +25,7 @@ _POSITIVE = click.FloatRange(min=0, min_open=True)
 @click.option("--val", type=options.EXISTING, help="Validate on this, and withhold no scenes.")
 @click.option(
     "--recipe",
-    type=click.Choice(["default", "fine-tune", "long", "paper"]),
+    type=click.Choice(["default", "fine-tune", "long", "polish", "paper"]),
     help="Unless given, fine-tune for a model and few or partial labels, and otherwise default.",
 )
 @click.option(
