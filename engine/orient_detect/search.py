@@ -11,8 +11,8 @@ import numpy as np
 from .boxes import Detections
 from .crew import Threads, in_order
 from .imagery import Imagery
+from .looks import CLOSE, PLAIN, THOROUGH, tiling_for
 from .merge import suppress_duplicates
-from .runners.looks import CLOSE, PLAIN, THOROUGH, with_looks
 from .seams import SeamMerger
 from .tile_search import Pass, TileResult, TileSearch, reduced_extent
 from .tiles import Rect, Tile, tiles_over
@@ -50,7 +50,7 @@ class Search:
             extent = reduced_extent(imagery, reduction)
             looks = THOROUGH if self.is_thorough else PLAIN
             looks += CLOSE if self.looks_closely and reduction == 1 else ()
-            tiling = with_looks(self.in_tiles.runner, looks).tiling(self.tile_size, extent)
+            tiling = tiling_for(looks, self.in_tiles.runner, self.tile_size, extent)
             reduced = (area.reduced(reduction).grown(_AREA_MARGIN) for area in areas)
             sweep = Pass(reduction, tiling, shortest, looks)
             plan.append((sweep, tiles_over(reduced, extent, tiling)))
@@ -65,7 +65,7 @@ class Search:
 def workloads(plan: Plan) -> list[float]:
     """For each tile, the pixels that go through the network."""
     return [
-        tile.window.area * sum(look.scale**2 for look in sweep.looks)
+        sum(look.part(tile, sweep.tiling.halo).area * look.scale**2 for look in sweep.looks)
         for sweep, tiles in plan
         for tile in tiles
     ]

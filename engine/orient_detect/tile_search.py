@@ -9,9 +9,9 @@ import numpy as np
 from .boxes import Bools, Detections, Floats, normalised
 from .card import Card
 from .imagery import Imagery
+from .looks import PLAIN, Looks, candidates
 from .merge import suppress_duplicates, thinned
 from .runners import Runner
-from .runners.looks import PLAIN, Looks, with_looks
 from .tiles import Rect, Tile, Tiling
 
 
@@ -41,8 +41,11 @@ class TileSearch:
             tile: imagery.read(tile.window.within(extent), sweep.reduction) for tile in tiles
         }
         patches = {tile: patch for tile, patch in patches.items() if patch.valid.any()}
-        outputs = with_looks(self.runner, sweep.looks).run(
-            [patch.padded_to(tile.window).pixels for tile, patch in patches.items()],
+        outputs = candidates(
+            sweep.looks,
+            self.runner,
+            {tile: patch.padded_to(tile.window).pixels for tile, patch in patches.items()},
+            sweep.tiling.halo,
             self.card.lowest_raw_score(self.min_score),
         )
         results = dict.fromkeys(tiles, TileResult(Detections.joined(), 0))

@@ -184,6 +184,15 @@ def test_boxes_lie_on_an_image_with_no_georeferencing(user, scene_path, tmp_path
     assert not any(feature["length_m"] for feature in user.results.layer.getFeatures())
 
 
+def test_tiny_objects_on_such_an_image_get_a_closer_look(user, scene_path, tmp_path):
+    halved = {"widthPct": 50, "heightPct": 50, "resampleAlg": "average"}
+    gdal.Translate(str(tmp_path / "photo.png"), str(scene_path), **halved)
+    (tmp_path / "photo.png.aux.xml").unlink()
+    user.open(tmp_path / "photo.png")
+    user.wait_until(lambda: "a closer look at tiny objects" in user.dock.detect.plan.text())
+    assert user.detect()["small-vehicle"] >= 50
+
+
 def test_the_layer_s_crs_and_nodata_win_over_the_file_s(user, scene_path, tmp_path):
     gdal.Translate(str(tmp_path / "wrong.tif"), str(scene_path), outputSRS="EPSG:2263")  # feet
     raster = user.open(tmp_path / "wrong.tif")

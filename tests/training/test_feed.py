@@ -8,6 +8,7 @@ import pytest
 from orient_detect.boxes import corners
 from orient_detect.card import Card
 from orient_detect_training.datasets import read_dataset
+from orient_detect_training.feed.crops import Crop
 from orient_detect_training.feed.stream import CropStream
 from orient_detect_training.recipe import RECIPES, Augmentation
 from support.datasets import dota_lines, write_image, write_text
@@ -52,6 +53,19 @@ def test_boxes_stay_on_their_objects(tmp_path, augmentation):
     assert len(brightness) > 100
     # In a mosaic, a box may reach a little into the next quarter.
     assert np.mean(np.array(brightness) > 100) >= (0.9 if augmentation.mosaic_and_mixup else 1)
+
+
+def test_a_coarser_sensor_blurs_in_place_and_excuses_what_it_cannot_show(tmp_path):
+    boxes = np.array([[100, 100, 50, 16, 0], [300, 100, 12, 6, 0]], float)
+    crop = Crop.of(bars_dataset(tmp_path, boxes=boxes).images[0])
+    coarse = crop.through_sensor(lambda pixels: pixels, 3.7)
+    assert coarse.ignored.tolist() == [False, True]
+    sharp, blurred = (cv2.moments(each.pixels[..., 0]) for each in (crop, coarse))
+    for moment in ("m10", "m01"):
+        assert blurred[moment] / blurred["m00"] == pytest.approx(
+            sharp[moment] / sharp["m00"], abs=0.2
+        )
+    assert (coarse.pixels == 255).sum() < 0.8 * (crop.pixels == 255).sum()
 
 
 def test_round_objects_keep_upright_squares_when_turned(tmp_path):

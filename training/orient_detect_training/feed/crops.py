@@ -56,7 +56,8 @@ class Crop(NamedTuple):
         reduced = [round(side / coarseness) for side in size]
         taken = look(np.asarray(cv2.resize(self.pixels, reduced, interpolation=cv2.INTER_AREA)))
         is_lost = self.boxes[:, 2] < _SHORTEST_COARSE_OBJECT * coarseness
-        return self._replace(pixels=cv2.resize(taken, size), ignored=self.ignored | is_lost)
+        enlarged = np.asarray(cv2.resize(taken, size))
+        return self._replace(pixels=enlarged, ignored=self.ignored | is_lost)
 
     def _trimmed(self) -> "Crop":
         """Boxes outside are dropped. Those mostly outside are neither object nor background."""
