@@ -76,7 +76,10 @@ class Learner:
         value = loss.item()  # now, so that a GPU takes the step while the next batch is fetched
         self._team.average_gradients(self._network)
         images = len(batch.pixels) * self._team.size if recipe.optimiser == "sgd" else 1
-        self._optimiser.step(images * recipe.rate_at(self.spent.steps, progress))
+        rate = recipe.rate_at(self.spent.steps, progress)
+        self._optimiser.step(images * rate)
+        if self._teacher:
+            self._teacher.draw_back(self._network, self.spent.steps, rate / recipe.rate)
 
         # A young run changes fast, so its mean reaches back only a tenth of the way.
         span = min(1 + self.spent.steps / 10, _AVERAGED_STEPS)

@@ -22,6 +22,7 @@ from .losses.pairs import Background, pairs_on_boxes
 _NOTABLE = 0.05  # below this objectness, a cell's class means nothing
 _ANGLE_WEIGHT, _BOX_WEIGHT = 0.25, 5
 _DRIFT_WEIGHT = 3  # more keeps the old classes better, and learns a new one more slowly
+_STEPS_A_CHANGE_LASTS = 500  # fewer has the same effect
 _FEWEST_CELLS = 10
 
 
@@ -62,6 +63,19 @@ class Teacher:
     @torch.no_grad()
     def look(self, pixels: Tensor) -> Cells | None:
         return self._parent.dense(pixels) if self._parent else None
+
+    @torch.no_grad()
+    def draw_back(self, network: Detector, steps: int, rate_share: float) -> None:
+        """Pull the body towards the parent's, so only what the labels keep asking for lasts.
+
+        The pull weakens as a run goes on, so that a long one can learn more.
+        """
+        if self._parent:
+            ours, parents = (
+                [*each.backbone.parameters(), *each.neck.parameters()]
+                for each in (network, self._parent)
+            )
+            torch._foreach_lerp_(ours, parents, rate_share / max(steps, _STEPS_A_CHANGE_LASTS))
 
     def advice(
         self, head: Head, cells: Cells, seen: Cells | None, batch: Batch
