@@ -1,13 +1,15 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 
-from orient_detect.boxes import Detections
+from orient_detect.boxes import Detections, corners
 from orient_detect.card import Card
 from orient_detect_training.datasets import read_dataset
+from orient_detect_training.datasets.labels import Dataset, LabelledImage
 from orient_detect_training.scoring.calibration import count_thresholds
 from orient_detect_training.scoring.evaluation import Evaluation
 from orient_detect_training.scoring.metrics import full_summary
@@ -67,6 +69,22 @@ def test_calibration_puts_the_right_count_at_one_half(evaluation):
     thresholds = count_thresholds(CARD, evaluation)
     assert thresholds["boat"] == 0.45  # between the fourth box and the fifth, for four labels
     assert 0.14 < thresholds["car"] < 0.15  # one label and no box: it leans on all classes' 0.15
+
+
+@pytest.mark.parametrize(("boat_scenes", "low", "high"), [(1, 0.4, 0.5), (30, 0.2, 0.3)])
+def test_one_scene_alone_does_not_set_a_common_class_s_threshold(boat_scenes, low, high):
+    """Boats are counted right at about 0.22, cars at about 0.7, and all together at about 0.48."""
+    images, found = [], []
+    for scene in range(30):
+        labels = np.array([1] * 4 + [0] * (120 // boat_scenes) * (scene < boat_scenes))
+        boxes = np.array([box(x) for x in range(len(labels))])
+        place = corners(boxes), boxes, labels, np.zeros(len(labels), bool)
+        images.append(LabelledImage(Path(f"{scene}.png"), (20_000, 100), *place, None))
+        right = Detections(boxes, np.where(labels, 0.9, 0.4), labels)
+        false = Detections(boxes + np.array([0, 40, 0, 0, 0]), np.where(labels, 0.5, 0.05), labels)
+        found.append(Detections.joined([right, false]))
+    thresholds = count_thresholds(CARD, Evaluation(Dataset(CARD.classes, images, ()), found))
+    assert low < thresholds["boat"] < high
 
 
 def test_the_command_scores_a_model_and_its_report_keeps_text_as_text(cli, tmp_path):

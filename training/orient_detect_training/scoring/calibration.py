@@ -1,5 +1,6 @@
 """Choose each class's threshold so that counts come out right."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,6 +11,8 @@ from .evaluation import Evaluation, Ranking
 
 _LIMITS = (0.08, 0.85)
 _LABELS_FOR_HALF_TRUST = 25
+_MANY_SCENES, _MANY_LABELS = 20, 100
+_SCENES_FOR_HALF_TRUST = 5  # 2 to 15 do as well when the withheld scenes are split in halves
 _NEARLY_RIGHT = 0.05
 
 
@@ -18,17 +21,32 @@ def count_thresholds(card: Card, evaluation: Evaluation) -> dict[str, float]:
 
     A class with few labels leans on the threshold of all classes together, but only upwards: twenty
     boxes for two labels show that a threshold is too low, however few the labels are. A class
-    that has a threshold on `card` leans on that one.
+    that has a threshold on `card` leans on that one. A common class in a dataset of many scenes
+    leans either way, as far as its labels come from only a few of them.
     """
     rankings = evaluation.rankings(0.5)
     pooled = _balancing_score(list(rankings.values()))
     thresholds = dict.fromkeys(card.classes, pooled) | card.thresholds
+    # Chips of a map are not scenes: they show the very imagery that the model is meant for.
+    scenes = {image.scene for image in evaluation.dataset.images if not image.zones}
     for name in rankings.keys() & card.classes:
         own, labels = _balancing_score([rankings[name]]), rankings[name].label_count
         trust = labels / (labels + _LABELS_FOR_HALF_TRUST)
+        is_common = len(scenes) >= _MANY_SCENES and labels >= _MANY_LABELS
+        if is_common:
+            spread = _effective_scenes(evaluation, name)
+            trust *= spread / (spread + _SCENES_FOR_HALF_TRUST)
         blend = trust * own + (1 - trust) * thresholds[name]
-        thresholds[name] = blend if name in card.thresholds else max(own, blend)
+        thresholds[name] = blend if is_common or name in card.thresholds else max(own, blend)
     return {name: round(threshold, 3) for name, threshold in thresholds.items()}
+
+
+def _effective_scenes(evaluation: Evaluation, name: str) -> float:
+    """Kish's sample size. Labels of one scene share its light and its labeller's habits."""
+    dataset = evaluation.dataset
+    is_counted = (evaluation.truth.labels == dataset.classes.index(name)) & ~evaluation.ignored
+    counts = Counter(dataset.images[i].scene for i in evaluation.truth_images[is_counted])
+    return counts.total() ** 2 / sum(count**2 for count in counts.values())
 
 
 def _balancing_score(rankings: Sequence[Ranking]) -> float:
