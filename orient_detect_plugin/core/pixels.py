@@ -9,6 +9,7 @@ from qgis.core import (
     Qgis,
     QgsApplication,
     QgsRasterBlockFeedback,
+    QgsRasterDataProvider,
     QgsRasterIterator,
     QgsRasterLayer,
     QgsRectangle,
@@ -20,6 +21,7 @@ from .engine import Message
 from .names import raster_key
 
 _READY_MADE = (Qgis.DataType.ARGB32, Qgis.DataType.ARGB32_Premultiplied)
+_MOST_AVERAGED = 8  # pixels a side
 
 
 class PixelTask(QgsTask):
@@ -33,6 +35,12 @@ class PixelTask(QgsTask):
         # The layer belongs to the main thread, so the task reads a copy.
         self._provider = self._source = raster.dataProvider().clone()
         if self._provider.dataType(1) not in _READY_MADE:
+            # As the engine does with a file. By default, QGIS would skip pixels.
+            self._provider.enableProviderResampling(True)
+            self._provider.setZoomedOutResamplingMethod(
+                QgsRasterDataProvider.ResamplingMethod.Average
+            )
+            self._provider.setMaxOversampling(_MOST_AVERAGED)
             self._source = raster.renderer().clone()
             self._source.setOpacity(1)
             self._source.setInput(self._provider)

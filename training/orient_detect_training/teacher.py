@@ -72,7 +72,7 @@ class Teacher:
         """
         if self._parent:
             ours, parents = (
-                [*each.backbone.parameters(), *each.neck.parameters()]
+                (*each.backbone.parameters(), *each.neck.parameters())
                 for each in (network, self._parent)
             )
             torch._foreach_lerp_(ours, parents, rate_share / max(steps, _STEPS_A_CHANGE_LASTS))

@@ -56,7 +56,7 @@ class Crop(NamedTuple):
         reduced = [round(side / coarseness) for side in size]
         taken = look(np.asarray(cv2.resize(self.pixels, reduced, interpolation=cv2.INTER_AREA)))
         is_lost = self.boxes[:, 2] < _SHORTEST_COARSE_OBJECT * coarseness
-        enlarged = np.asarray(cv2.resize(taken, size))
+        enlarged = np.asarray(cv2.resize(taken, size), np.uint8)
         return self._replace(pixels=enlarged, ignored=self.ignored | is_lost)
 
     def _trimmed(self) -> "Crop":
