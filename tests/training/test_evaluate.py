@@ -73,7 +73,7 @@ def test_calibration_puts_the_right_count_at_one_half(evaluation):
 
 @pytest.mark.parametrize(("boat_scenes", "low", "high"), [(1, 0.4, 0.5), (30, 0.2, 0.3)])
 def test_one_scene_alone_does_not_set_a_common_class_s_threshold(boat_scenes, low, high):
-    """Boats are counted right at about 0.22, cars at about 0.7, and all together at about 0.48."""
+    """Boats are counted right at about 0.22, cars at about 0.7, and all together at 0.45."""
     images, found = [], []
     for scene in range(30):
         labels = np.array([1] * 4 + [0] * (120 // boat_scenes) * (scene < boat_scenes))
