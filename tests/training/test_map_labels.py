@@ -192,7 +192,7 @@ def test_rejected_boxes_teach(cli, found, scene_path, save, tmp_path):
         "-o",
         model,
         "--epochs",
-        14,
+        20,
         "--crop",
         192,
         "--batch",
