@@ -184,22 +184,9 @@ def test_unlabelled_boats_are_not_taught_as_background(
 def test_rejected_boxes_teach(cli, found, scene_path, save, tmp_path):
     cars = found[found["class"] == "small-vehicle"].assign(status="rejected")
     labels, model = ["--raster", scene_path, "--labels", save(cars)], tmp_path / "m.onnx"
-    cli(
-        "train",
-        *labels,
-        "--from",
-        "vodet",
-        "-o",
-        model,
-        "--epochs",
-        20,
-        "--crop",
-        192,
-        "--batch",
-        3,
-    )
+    cli("train", *labels, "--from", "vodet", "-o", model, "--epochs=10", "--crop=192", "--batch=3")
     counts = orient_detect.detect(scene_path, model=model)["class"].value_counts()
-    assert counts.get("small-vehicle", 0) < len(cars) / 4
+    assert counts.get("small-vehicle", 0) < len(cars) / 10
     assert counts["ship"] >= 0.9 * (found["class"] == "ship").sum()
 
 

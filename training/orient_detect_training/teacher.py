@@ -16,7 +16,7 @@ from orient_detect.networks.detector import Detector
 from orient_detect.networks.head import Cells, Head
 
 from .datasets.labels import Dataset
-from .feed.batch import ZONE_STEP, Batch
+from .feed.batch import Batch
 from .losses.pairs import Background, pairs_on_boxes
 
 _NOTABLE = 0.05  # below this objectness, a cell's class means nothing
@@ -24,6 +24,7 @@ _ANGLE_WEIGHT, _BOX_WEIGHT = 0.25, 5
 _DRIFT_WEIGHT = 3  # more keeps the old classes better, and learns a new one more slowly
 _STEPS_A_CHANGE_LASTS = 500  # fewer has the same effect
 _FEWEST_CELLS = 10
+_CORRECTION_WEIGHT = 5  # of a false box of the parent's, against ground that it had right
 
 
 class _Notable(NamedTuple):
@@ -83,8 +84,7 @@ class Teacher:
         """What the slots without a label should learn, and the loss for straying from `seen`."""
         own = cells.objectness.detach().flatten(0, 1)
         theirs = seen.objectness.flatten(0, 1) if seen else torch.full_like(own, -torch.inf)
-        columns, rows = (cells.grid[:, :2].long() // ZONE_STEP).unbind(1)
-        zones = batch.zones[:, rows, columns].flatten().long()
+        zones = batch.zones_at(self._places_claimed(cells, seen)).flatten()
         notable = self._notable(head, cells, theirs, zones)
         is_labelled = torch.zeros_like(own, dtype=torch.bool)
         is_labelled.view(-1)[pairs_on_boxes(head, batch, ~batch.ignored).slots] = True
@@ -100,7 +100,9 @@ class Teacher:
                 )
             labels = taught[0].masked_fill(~self._is_old, -torch.inf).argmax(1, keepdim=True)
             is_overruled = is_labelled.any(1)
-            is_overruled[notable.places] |= notable.is_reviewed.gather(1, labels)[:, 0]
+            is_false = notable.is_reviewed.gather(1, labels)[:, 0] & ~is_overruled[notable.places]
+            is_overruled[notable.places[is_false]] = True
+            weights[notable.places[is_false]] *= _CORRECTION_WEIGHT
             wanted[is_overruled] = 0
             # Where the network has come to see what the parent is blind to, the user's class wins.
             is_heeded = ~is_overruled & (trust > 0.5)
@@ -110,6 +112,20 @@ class Teacher:
             )
             loss += _DRIFT_WEIGHT * _drift(cells, seen, is_heeded & (zones <= 0))
         return Background(wanted.flatten(), weights.flatten()), loss
+
+    @torch.no_grad()
+    def _places_claimed(self, cells: Cells, seen: Cells | None) -> Tensor:
+        """Each cell's centre or, where the parent sees an object from it, that object's.
+
+        A car is also seen from cells beside it, and these must not keep a rejected one alive.
+        """
+        points = cells.grid[:, :2].repeat(len(cells.features), 1, 1)
+        if seen and self._parent:
+            head, (logits, slots) = self._parent.head, seen.objectness.flatten(0, 1).max(1)
+            places = (head.object_shares(logits) > _NOTABLE).nonzero()[:, 0]
+            predicted = head.predict_slots(seen, places * head.slots + slots[places])
+            points.view(-1, 2)[places] = predicted.geometry[:, :2]
+        return points
 
     def _notable(self, head: Head, cells: Cells, theirs: Tensor, zones: Tensor) -> _Notable:
         is_own = head.object_shares(cells.objectness.detach().amax(2).flatten()) > _NOTABLE

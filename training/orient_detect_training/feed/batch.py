@@ -9,7 +9,7 @@ from torch import Tensor
 
 from .crops import Crop
 
-ZONE_STEP = 4  # every cell has its centre on such a pixel
+_ZONE_STEP = 2  # the narrowest box still has such a pixel near its centre
 
 
 class Batch(NamedTuple):
@@ -18,7 +18,7 @@ class Batch(NamedTuple):
     labels: Tensor
     ignored: Tensor
     images: Tensor  # which image each box is in
-    zones: Tensor  # (images, rows, columns), of every `ZONE_STEP`th pixel
+    zones: Tensor  # (images, rows, columns), of every other pixel
 
     @classmethod
     def of(cls, crops: Sequence[Crop]) -> "Batch":
@@ -29,8 +29,14 @@ class Batch(NamedTuple):
             torch.from_numpy(np.concatenate(labels)),
             torch.from_numpy(np.concatenate(ignored)),
             torch.repeat_interleave(torch.tensor([len(each) for each in boxes])),
-            torch.from_numpy(np.stack([each[::ZONE_STEP, ::ZONE_STEP] for each in zones])),
+            torch.from_numpy(np.stack([each[::_ZONE_STEP, ::_ZONE_STEP] for each in zones])),
         )
+
+    def zones_at(self, points: Tensor) -> Tensor:
+        """For (images, points, 2) places. One beyond the edge has the edge's zone."""
+        places = ((points - 0.5) / _ZONE_STEP).round().long().clamp(0, self.zones.shape[1] - 1)
+        images = torch.arange(len(points), device=points.device)[:, None]
+        return self.zones[images, places[..., 1], places[..., 0]].long()
 
     def to(self, device: torch.device) -> "Batch":
         return Batch(*(tensor.to(device, non_blocking=True) for tensor in self))
