@@ -22,6 +22,7 @@ from orient_detect_training.datasets import read_dataset
 from orient_detect_training.job import TrainingJob
 from orient_detect_training.mining import with_hard_background
 from orient_detect_training.sources import DatasetFolder
+from orient_detect_training.team import Team
 from support.datasets import dota_lines, drawn_dota, write_image, write_text
 
 QUICK = ["--crop", "128", "--batch", "4"]
@@ -95,14 +96,15 @@ def test_the_best_model_is_kept_when_later_ones_are_worse(data, tmp_path, monkey
     assert open_model(job.output).card.training["steps"] == 2
 
 
-def test_two_processes_train_one_model_under_torchrun(data, tmp_path):
+@pytest.mark.parametrize("recipe", ["--recipe=fine-tune", "--recipe=polish"])
+def test_two_processes_train_one_model_under_torchrun(data, tmp_path, recipe):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
     meeting = ["--master-addr=127.0.0.1", f"--master-port={port}"]
     options = ["--data", data, "--from", "vodet", "-o", tmp_path / "m.onnx", "--epochs=5", *QUICK]
     said = subprocess.check_output(
-        [*torchrun, *meeting, "-m", "orient_detect", "train", "--device=cpu", *options],
+        [*torchrun, *meeting, "-m", "orient_detect", "train", "--device=cpu", *options, recipe],
         env={**os.environ, "GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"},
         text=True,
     )
@@ -157,11 +159,14 @@ def test_too_few_labels_are_refused_with_the_reason(refusal, tmp_path):
     )
 
 
-def test_a_long_run_aims_at_large_boxes_that_lie_on_no_label(scene, tmp_path):
-    model, ships = open_model("vodet"), scene.boxes["ship"] * (2, 2, 2, 2, 1)
-    write_image(tmp_path / "images" / "a.png", scene.pixels.repeat(2, 1).repeat(2, 2))
-    write_text(tmp_path / "labelTxt" / "a.txt", "\n".join(dota_lines({"ship": ships[4:]})))
-    dataset = read_dataset(tmp_path, for_training=True)
-    (image,) = with_hard_background(dataset, open_runner(model, "cpu"), model.card).images
+@pytest.mark.parametrize(("repeats", "header"), [(2, []), (1, ["gsd:0.5"])])
+def test_a_long_run_aims_at_large_boxes_that_lie_on_no_label(scene, tmp_path, repeats, header):
+    """The boats are too short to count, unless they are enlarged."""
+    model, ships = open_model("vodet"), scene.boxes["ship"] * (*[repeats] * 4, 1)
+    write_image(tmp_path / "images" / "a.png", scene.pixels.repeat(repeats, 1).repeat(repeats, 2))
+    lines = [*header, *dota_lines({"ship": ships[4:]})]
+    write_text(tmp_path / "labelTxt" / "a.txt", "\n".join(lines))
+    dataset, team = read_dataset(tmp_path, for_training=True), Team(torch.device("cpu"))
+    (image,) = with_hard_background(dataset, open_runner(model, "cpu"), model.card, team).images
     is_aimed_at = (iou(ships[:, None], image.rejected[None]) > 0.5).any(axis=1)
     assert np.flatnonzero(is_aimed_at).tolist() == [0, 1, 2, 3]

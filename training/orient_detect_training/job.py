@@ -99,7 +99,7 @@ class TrainingJob:
                 teacher = Teacher(start, taught, old_classes, recalls, team.device)
             elif recipe.mines_background and parent:
                 runner = open_runner(parent, team.device.type)
-                taught = with_hard_background(taught, runner, parent.card)
+                taught = with_hard_background(taught, runner, parent.card, team)
             trainer = Trainer(taught, card, recipe, budget, team, self.seed)
             steps = trainer.run(Learner(network, recipe, team, teacher), keeper, should_stop)
             yield from (progress for progress in steps if team.leads)

@@ -5,27 +5,49 @@ from dataclasses import replace
 
 import numpy as np
 
+from orient_detect.boxes import Detections, Floats
 from orient_detect.card import Card
+from orient_detect.imagery import ArrayImagery
 from orient_detect.runners import Runner
+from orient_detect.search import Search
+from orient_detect.tile_search import TileSearch
 
-from .datasets.labels import Dataset
-from .scoring.evaluation import evaluate
+from .datasets.files import read_image
+from .datasets.labels import Dataset, LabelledImage
+from .feed.stream import SCALE_LIMITS
+from .scoring.evaluation import Zoomed, best_matches, for_each_image
+from .team import Team
 
 log = logging.getLogger("orient_detect")
 
 _LEAST_SCORE = 0.25
 _MOST_OVERLAP = 0.1  # with more, it is a loose box on a real object
 _SHORTEST = 56  # pixels; a shorter false box is too often a vehicle that nobody labelled
+_LEAST_ZOOM = 1.5  # with less, the same boxes come up again
 
 
-def with_hard_background(dataset: Dataset, runner: Runner, card: Card) -> Dataset:
+def with_hard_background(dataset: Dataset, runner: Runner, card: Card, team: Team) -> Dataset:
     """The model's false boxes become rejected ones. Every object must be labelled."""
-    log.warning("Searching %d images for hard background first.", len(dataset.images))
-    seen = evaluate(runner, card, dataset, least_score=_LEAST_SCORE)
-    is_false = (seen.in_any_class.overlaps < _MOST_OVERLAP) & (seen.found.boxes[:, 2] >= _SHORTEST)
-    boxes, owners = seen.found.boxes[is_false], seen.found_images[is_false]
+    if team.leads:
+        log.warning("Searching %d images for hard background first.", len(dataset.images))
+    search = Search(TileSearch(runner, card, _LEAST_SCORE))
+    own_share = dataset.images[team.rank :: team.size]
+    shares = team.gathered(for_each_image(lambda image: _false_boxes(search, image), own_share))
+    false = (shares[n % team.size][n // team.size] for n in range(len(dataset.images)))
     images = [
-        replace(image, rejected=np.concatenate([image.rejected, boxes[owners == number]]))
-        for number, image in enumerate(dataset.images)
+        replace(image, rejected=np.concatenate([image.rejected, boxes]))
+        for image, boxes in zip(dataset.images, false, strict=True)
     ]
     return replace(dataset, images=images)
+
+
+def _false_boxes(search: Search, image: LabelledImage) -> Floats:
+    """A coarse image is also searched enlarged, as it would be on a map."""
+    gsd_m, imagery = search.in_tiles.card.gsd_m, ArrayImagery(read_image(image.path))
+    on_map = min(image.gsd_m / gsd_m, SCALE_LIMITS[1]) if image.gsd_m and gsd_m else 1
+    parts = []
+    for zoom in (1, on_map) if on_map >= _LEAST_ZOOM else (1,):
+        found = search.everything(Zoomed(imagery, zoom))
+        parts.append(found[found.boxes[:, 2] >= _SHORTEST].moved(0, 0, 1 / zoom))
+    found = Detections.joined(parts)
+    return found[best_matches(image, found)[1].overlaps < _MOST_OVERLAP].boxes

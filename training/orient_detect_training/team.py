@@ -30,6 +30,13 @@ class Team:
             distributed.broadcast_object_list(values)
         return values[0]
 
+    def gathered(self, value: T) -> list[T]:
+        """Each process's value, by rank."""
+        values = [value] * self.size
+        if self.size > 1:
+            distributed.all_gather_object(values, value)
+        return values
+
     def average_gradients(self, network: nn.Module) -> None:
         if self.size == 1:
             return

@@ -50,6 +50,11 @@ class LabelledImage:
         return self.path.stem.partition("__")[0]
 
     @property
+    def is_map_chip(self) -> bool:
+        """Cut from a raster with labels on it, rather than one of a dataset's images."""
+        return self.zones is not None
+
+    @property
     def teachable(self) -> Bools:
         centres = self.boxes[:, :2]
         return ~self.ignored & ((centres >= 0) & (centres <= self.size)).all(axis=1)

@@ -28,7 +28,7 @@ def count_thresholds(card: Card, evaluation: Evaluation) -> dict[str, float]:
     pooled = _balancing_score(list(rankings.values()))
     thresholds = dict.fromkeys(card.classes, pooled) | card.thresholds
     # Chips of a map are not scenes: they show the very imagery that the model is meant for.
-    scenes = {image.scene for image in evaluation.dataset.images if not image.zones}
+    scenes = {image.scene for image in evaluation.dataset.images if not image.is_map_chip}
     for name in rankings.keys() & card.classes:
         own, labels = _balancing_score([rankings[name]]), rankings[name].label_count
         trust = labels / (labels + _LABELS_FOR_HALF_TRUST)

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -26,6 +26,7 @@ from ..datasets.labels import Dataset, LabelledImage
 
 LOWEST_SCORE = 0.01
 
+T = TypeVar("T")
 OpenImage = Callable[[Path], AbstractContextManager[Imagery]]
 
 
@@ -70,7 +71,7 @@ class Evaluation:
                 np.concatenate([part.overlaps for part in parts])[order],
                 np.concatenate([part.targets for part in parts])[order] + first_labels,
             )
-            for parts in zip(*map(_best_matches, images, found), strict=True)
+            for parts in zip(*map(best_matches, images, found), strict=True)
         )
 
     def calibrated(self, card: Card) -> "Evaluation":
@@ -109,34 +110,42 @@ def evaluate(
     progress: Callable[[float], None] | None = None,
     open_image: OpenImage = decoded,
     zoom: float = 1,
-    least_score: float = LOWEST_SCORE,
     *,
     is_thorough: bool = False,
 ) -> Evaluation:
     """Search every image at its own pixel size, or enlarged by `zoom`."""
     dataset = dataset.led_by(card.classes)
-    in_tiles, found = TileSearch(runner, card, least_score), []
+    in_tiles = TileSearch(runner, card, LOWEST_SCORE)
 
     def search_image(image: LabelledImage) -> Detections:
         with open_image(image.path) as imagery:
-            is_scaled_on_map = image.zones and image.gsd_m
+            is_scaled_on_map = image.is_map_chip and image.gsd_m
             is_tiny = not is_scaled_on_map and has_tiny_objects(in_tiles, imagery)
             search = Search(in_tiles, None, scales, is_thorough, looks_closely=is_tiny)
-            found = search.everything(_Zoomed(imagery, zoom)).moved(0, 0, 1 / zoom)
+            found = search.everything(Zoomed(imagery, zoom)).moved(0, 0, 1 / zoom)
         return _on_reviewed_ground(found, image, dataset) if image.zones else found
 
+    return Evaluation(dataset, for_each_image(search_image, dataset.images, progress))
+
+
+def for_each_image(
+    search: Callable[[LabelledImage], T],
+    images: Sequence[LabelledImage],
+    progress: Callable[[float], None] | None = None,
+) -> list[T]:
     pool = ThreadPoolExecutor(min(worker_count(), 2))  # each search has workers of its own
+    results = []
     try:
-        for detections in pool.map(search_image, dataset.images):
-            found.append(detections)
+        for result in pool.map(search, images):
+            results.append(result)
             if progress:
-                progress(len(found) / len(dataset.images))
+                progress(len(results) / len(images))
     finally:
         pool.shutdown(cancel_futures=True)
-    return Evaluation(dataset, found)
+    return results
 
 
-class _Zoomed:
+class Zoomed:
     def __init__(self, imagery: Imagery, zoom: float) -> None:
         self._imagery, self._zoom = imagery, zoom
         self.extent = reduced_extent(imagery, 1 / zoom)
@@ -150,10 +159,10 @@ def _on_reviewed_ground(found: Detections, image: LabelledImage, dataset: Datase
     assert image.zones
     x, y = np.clip(found.boxes[:, :2], 0, np.subtract(image.size, 1)).astype(int).T
     is_reviewed = dataset.is_reviewed()[read_zones(image.zones)[y, x], found.labels]
-    return found[is_reviewed | (_best_matches(image, found)[0].overlaps >= 0.5)]
+    return found[is_reviewed | (best_matches(image, found)[0].overlaps >= 0.5)]
 
 
-def _best_matches(image: LabelledImage, found: Detections) -> tuple[Matches, Matches]:
+def best_matches(image: LabelledImage, found: Detections) -> tuple[Matches, Matches]:
     """Among the labels of the detection's own class, and among all."""
     rows, targets = pairs_between(found.boxes, image.boxes)
     overlaps = iou_with_outlines(found.boxes[rows], image.outlines[targets])
