@@ -51,7 +51,6 @@ class Recipe:
     loss_as_published: bool = False
     keeps_statistics: bool = False  # a few images' statistics would undo a parent's batch norms
     mines_background: bool = False  # with a parent, aims at what that takes for objects
-    sharpness_radius: float = 0  # above 0, steps are sharpness-aware and take twice as long
     test_scales: tuple[float, ...] = (1,)
 
     def rate_at(self, step: int, progress: float) -> float:
@@ -105,12 +104,11 @@ RECIPES = {
     "polish": replace(
         _LONG,
         budget=Budget(epochs=30),
-        rate=6e-4,
+        rate=3e-4,
         decay_share=1,
-        batch_pixels=700_000,
+        batch_pixels=1_400_000,
         augmentation=replace(_LONG.augmentation, coarse_share=0.3),
         keeps_statistics=True,
-        sharpness_radius=0.5,
     ),
     "fine-tune": Recipe(
         budget=Budget(minutes=3),
