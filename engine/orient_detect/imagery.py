@@ -45,11 +45,23 @@ class ArrayImagery:
         self.extent = Rect(0, 0, pixels.shape[1], pixels.shape[0])
 
     def read(self, window: Rect, reduction: float = 1) -> Patch:
-        if reduction not in self._levels:
-            scale, method = 1 / reduction, cv2.INTER_AREA if reduction > 1 else cv2.INTER_LINEAR
-            resized = cv2.resize(self._levels[1], None, fx=scale, fy=scale, interpolation=method)
-            self._levels[reduction] = np.asarray(resized)
-        part = self._levels[reduction][window.top : window.bottom, window.left : window.right]
+        part = (self._enlarged if reduction < 1 else self._reduced)(window, reduction)
         planes = np.empty((3, *part.shape[:2]), np.uint8)
         cv2.split(part, list(planes))  # several times as fast as numpy's transposition
         return Patch(planes, np.ones(part.shape[:2], bool))
+
+    def _reduced(self, window: Rect, reduction: float) -> Pixels:
+        if reduction not in self._levels:
+            scale, method = 1 / reduction, cv2.INTER_AREA
+            resized = cv2.resize(self._levels[1], None, fx=scale, fy=scale, interpolation=method)
+            self._levels[reduction] = np.asarray(resized)
+        return self._levels[reduction][window.top : window.bottom, window.left : window.right]
+
+    def _enlarged(self, window: Rect, reduction: float) -> Pixels:
+        """Only the window, as a whole scene would not fit in memory."""
+        source = window.reduced(1 / reduction).grown(1).within(self.extent)
+        part = self._levels[1][source.top : source.bottom, source.left : source.right]
+        shift = np.add(window[:2], 0.5) * reduction - 0.5 - source[:2]
+        matrix, flags = np.c_[np.eye(2) * reduction, shift], cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        size = window.width, window.height
+        return np.asarray(cv2.warpAffine(part, matrix, size, None, flags, cv2.BORDER_REPLICATE))
