@@ -13,12 +13,17 @@ from .runners import Runner
 from .tiles import ALIGNMENT, CENTRE_SLACK, Rect, Tile, Tiling
 
 _LOWEST_VOTE = 0.04  # a fixed floor keeps a box's mean score the same at any usual threshold
+_CLEAR_LENGTH = 24  # pixels; the network is less often right about a shorter object
 
 
 class Look(NamedTuple):
     scale: float
     mirrors: tuple[bool, bool] = (False, False)  # left to right, and top to bottom
     longest: float = math.inf  # in the tile's pixels; on longer boxes it has no say
+
+    def say(self, lengths: Floats) -> Floats:
+        """Its weight on boxes this long, which grows with the pixels that it has of them."""
+        return np.minimum(lengths * self.scale / _CLEAR_LENGTH, 1) ** 2 * (lengths <= self.longest)
 
     def halo(self, usual: int) -> int:
         """Enlarged, it is as wide as the usual one."""
@@ -77,7 +82,7 @@ def candidates(
     by_look = [_opinions(look, runner, tiles, halo, floor) for look in looks]
     results = []
     for index, opinions in enumerate(zip(*by_look, strict=True)):
-        found = averaged(opinions, [look.longest for look in looks])
+        found = averaged(opinions, [look.say for look in looks])
         places = np.full(len(found), index), found.boxes[:, :2]
         results.append(np.column_stack([found.boxes, found.scores, found.labels, *places]))
     return results

@@ -1,6 +1,6 @@
 """Rotated non-maximum suppression: of the boxes that claim one object, the best stays."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -51,25 +51,27 @@ def thinned(found: Detections) -> Detections:
     return found[np.unique(keys, return_index=True)[1]]
 
 
-def averaged(opinions: Sequence[Detections], longest: Sequence[float]) -> Detections:
+def averaged(
+    opinions: Sequence[Detections], says: Sequence[Callable[[Floats], Floats]]
+) -> Detections:
     """One box for each object, with the mean score. An opinion that lacks it counts as zero.
 
-    Each opinion has a say only on boxes up to its `longest`.
+    `says` gives each opinion's weight for boxes of some lengths. At zero it adds no box either.
     """
-    limited = list(zip(opinions, longest, strict=True))
-    best = suppress_duplicates(Detections.joined([o[o.boxes[:, 2] <= top] for o, top in limited]))
+    weighed = list(zip(opinions, says, strict=True))
+    best = suppress_duplicates(Detections.joined([o[say(o.boxes[:, 2]) > 0] for o, say in weighed]))
     scores, voters, shifts = np.zeros(len(best)), np.zeros(len(best)), np.zeros((len(best), 5))
-    for opinion, top in limited:
-        judged = np.flatnonzero(best.boxes[:, 2] <= top)
-        voters[judged] += 1
-        agreed, votes = _closest_of_class(best[judged], opinion)
-        rows = judged[agreed]
+    for opinion, say in weighed:
+        weights = say(best.boxes[:, 2])
+        voters += weights
+        rows, votes = _closest_of_class(best, opinion)
         # Two near-squares can differ by a quarter turn and still be the same box.
         quarters = np.round((votes.boxes[:, 4] - best.boxes[rows, 4]) / (np.pi / 2))
         boxes = np.where(quarters[:, None] % 2, votes.boxes[:, [0, 1, 3, 2, 4]], votes.boxes)
         boxes[:, 4] -= quarters * np.pi / 2
-        scores[rows] += votes.scores
-        shifts[rows] += votes.scores[:, None] * (boxes - best.boxes[rows])
+        shares = weights[rows] * votes.scores
+        scores[rows] += shares
+        shifts[rows] += shares[:, None] * (boxes - best.boxes[rows])
     boxes = normalised(best.boxes + shifts / np.fmax(scores, 1e-9)[:, None])
     return Detections(boxes, scores / voters, best.labels)
 

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from orient_detect.boxes import Detections, normalised
+from orient_detect.looks import CLOSE, PLAIN
 from orient_detect.merge import averaged, close_pairs, suppress_duplicates, without_fragments
 from orient_detect.overlap import iou
 from orient_detect.seams import SeamMerger
@@ -49,7 +50,7 @@ def test_opinions_are_averaged_across_the_ends_of_the_angle_range_and_a_quarter_
     second = detections(
         [[2, 0, 42, 10, np.pi - 0.05], [100, 0, 21, 18, np.pi / 2]], None, [0.8] * 2
     )
-    mean = averaged([first, second], [np.inf] * 2)
+    mean = averaged([first, second], [np.ones_like] * 2)
     expected = np.array([[1, 0, 41, 10, 0], [100, 0, 19.5, 20.5, 0], [200, 0, 9, 9, 0]])
     assert iou(mean.boxes, expected) == pytest.approx(1)
     assert mean.scores == pytest.approx([0.8, 0.8, 0.4])
@@ -62,15 +63,23 @@ def test_an_opinion_has_no_say_on_boxes_longer_than_its_limit():
     close = detections(
         [[1, 0, 10, 4, 0], [300, 0, 60, 20, 0], [200, 0, 49, 20, 0]], None, [0.8] * 3
     )
-    mean = averaged([plain, close], [np.inf, 48])
+    mean = averaged([plain, close], [np.ones_like, lambda lengths: lengths <= 48])
     assert mean.boxes[:, [0, 2]] == pytest.approx(np.array([[0.5, 10], [100, 60], [200, 48]]))
     assert mean.scores == pytest.approx([0.8] * 3)
+
+
+def test_the_closer_look_counts_for_more_on_tiny_boxes_alone():
+    plain = detections([[0, 0, 10, 4, 0], [100, 0, 30, 12, 0]], None, [0.4] * 2)
+    close = detections([[1, 0, 10, 4, 0], [101, 0, 30, 12, 0]], None, [0.9] * 2)
+    mean = averaged([plain, close], [look.say for look in PLAIN + CLOSE])
+    assert mean.scores == pytest.approx([0.8, 0.65])
+    assert mean.boxes[:, 0] == pytest.approx([0.9, 100 + 0.9 / 1.3])
 
 
 @given(crowds)
 def test_equal_opinions_average_to_themselves(rows):
     found = suppress_duplicates(detections(rows))
-    mean = averaged([found] * 3, [np.inf] * 3)
+    mean = averaged([found] * 3, [np.ones_like] * 3)
     assert mean.scores == pytest.approx(found.scores)
     assert mean.boxes == pytest.approx(found.boxes)
 
