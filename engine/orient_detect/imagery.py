@@ -7,6 +7,7 @@ import numpy as np
 
 from .boxes import Bools, Pixels
 from .tiles import Rect
+from .warp import warped
 
 
 class Patch(NamedTuple):
@@ -61,7 +62,5 @@ class ArrayImagery:
         """Only the window, as a whole scene would not fit in memory."""
         source = window.reduced(1 / reduction).grown(1).within(self.extent)
         part = self._levels[1][source.top : source.bottom, source.left : source.right]
-        shift = np.add(window[:2], 0.5) * reduction - 0.5 - source[:2]
-        matrix, flags = np.c_[np.eye(2) * reduction, shift], cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        size = window.width, window.height
-        return np.asarray(cv2.warpAffine(part, matrix, size, None, flags, cv2.BORDER_REPLICATE))
+        to_part = np.c_[np.eye(2) * reduction, np.multiply(window[:2], reduction) - source[:2]]
+        return warped(part, to_part, (window.width, window.height), border=cv2.BORDER_REPLICATE)

@@ -23,7 +23,8 @@ class Look(NamedTuple):
 
     def say(self, lengths: Floats) -> Floats:
         """Its weight on boxes this long, which grows with the pixels that it has of them."""
-        return np.minimum(lengths * self.scale / _CLEAR_LENGTH, 1) ** 2 * (lengths <= self.longest)
+        clarity = np.minimum(lengths * self.scale / _CLEAR_LENGTH, 1)
+        return np.where(lengths <= self.longest, clarity**2, 0)
 
     def halo(self, usual: int) -> int:
         """Enlarged, it is as wide as the usual one."""

@@ -96,18 +96,33 @@ def test_the_best_model_is_kept_when_later_ones_are_worse(data, tmp_path, monkey
     assert open_model(job.output).card.training["steps"] == 2
 
 
-@pytest.mark.parametrize("recipe", ["--recipe=fine-tune", "--recipe=polish"])
-def test_two_processes_train_one_model_under_torchrun(data, tmp_path, recipe):
+def said_by_two_processes(*command):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
     meeting = ["--master-addr=127.0.0.1", f"--master-port={port}"]
-    options = ["--data", data, "--from", "vodet", "-o", tmp_path / "m.onnx", "--epochs=5", *QUICK]
-    said = subprocess.check_output(
-        [*torchrun, *meeting, "-m", "orient_detect", "train", "--device=cpu", *options, recipe],
+    return subprocess.check_output(
+        [*torchrun, *meeting, *command],
         env={**os.environ, "GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"},
         text=True,
     )
+
+
+def test_shared_out_work_comes_back_to_each_process_in_order(tmp_path):
+    script = """
+from orient_detect_training.team import joined_team
+with joined_team("cpu") as team:
+    results = team.shared_out(lambda own: [f"{each}{team.rank}" for each in own], "abcde")
+    print("-".join(results))
+"""
+    write_text(tmp_path / "share.py", script)
+    assert said_by_two_processes(tmp_path / "share.py").count("a0-b1-c0-d1-e0") == 2
+
+
+@pytest.mark.parametrize("recipe", ["--recipe=fine-tune", "--recipe=polish"])
+def test_two_processes_train_one_model_under_torchrun(data, tmp_path, recipe):
+    options = ["--data", data, "--from", "vodet", "-o", tmp_path / "m.onnx", "--epochs=5", *QUICK]
+    said = said_by_two_processes("-m", "orient_detect", "train", "--device=cpu", *options, recipe)
     card = open_model(tmp_path / "m.onnx").card
     assert said.count("Wrote") == 1
     assert (card.training["processes"], card.training["steps"]) == (2, 30)

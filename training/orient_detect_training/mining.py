@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -15,7 +16,8 @@ from orient_detect.tile_search import TileSearch
 from .datasets.files import read_image
 from .datasets.labels import Dataset, LabelledImage
 from .feed.stream import SCALE_LIMITS
-from .scoring.evaluation import Zoomed, best_matches, for_each_image
+from .scoring.evaluation import best_matches
+from .searching import for_each_image, found_enlarged
 from .team import Team
 
 log = logging.getLogger("orient_detect")
@@ -31,9 +33,7 @@ def with_hard_background(dataset: Dataset, runner: Runner, card: Card, team: Tea
     if team.leads:
         log.warning("Searching %d images for hard background first.", len(dataset.images))
     search = Search(TileSearch(runner, card, _LEAST_SCORE))
-    own_share = dataset.images[team.rank :: team.size]
-    shares = team.gathered(for_each_image(lambda image: _false_boxes(search, image), own_share))
-    false = (shares[n % team.size][n // team.size] for n in range(len(dataset.images)))
+    false = team.shared_out(partial(for_each_image, partial(_false_boxes, search)), dataset.images)
     images = [
         replace(image, rejected=np.concatenate([image.rejected, boxes]))
         for image, boxes in zip(dataset.images, false, strict=True)
@@ -47,7 +47,7 @@ def _false_boxes(search: Search, image: LabelledImage) -> Floats:
     on_map = min(image.gsd_m / gsd_m, SCALE_LIMITS[1]) if image.gsd_m and gsd_m else 1
     parts = []
     for zoom in (1, on_map) if on_map >= _LEAST_ZOOM else (1,):
-        found = search.everything(Zoomed(imagery, zoom))
-        parts.append(found[found.boxes[:, 2] >= _SHORTEST].moved(0, 0, 1 / zoom))
+        found = found_enlarged(search, imagery, zoom)
+        parts.append(found[found.boxes[:, 2] * zoom >= _SHORTEST])
     found = Detections.joined(parts)
     return found[best_matches(image, found)[1].overlaps < _MOST_OVERLAP].boxes

@@ -24,7 +24,7 @@ _ANGLE_WEIGHT, _BOX_WEIGHT = 0.25, 5
 _DRIFT_WEIGHT = 3  # more keeps the old classes better, and learns a new one more slowly
 _STEPS_A_CHANGE_LASTS = 500  # fewer has the same effect
 _FEWEST_CELLS = 10
-_CORRECTION_WEIGHT = 5  # of a false box of the parent's, against ground that it had right
+_CORRECTION_WEIGHT = 5  # of a false box, the parent's or the network's, against plain background
 
 
 class _Notable(NamedTuple):
@@ -84,8 +84,15 @@ class Teacher:
         """What the slots without a label should learn, and the loss for straying from `seen`."""
         own = cells.objectness.detach().flatten(0, 1)
         theirs = seen.objectness.flatten(0, 1) if seen else torch.full_like(own, -torch.inf)
-        zones = batch.zones_at(self._places_claimed(cells, seen)).flatten()
-        notable = self._notable(head, cells, theirs, zones)
+        is_own, is_theirs = (head.object_shares(each.amax(1)) > _NOTABLE for each in (own, theirs))
+        places = (is_own | is_theirs).nonzero()[:, 0]
+        points, taught = cells.grid[:, :2].repeat(len(cells.features), 1), None
+        if seen and self._parent:
+            taught, centres = _reading(self._parent.head, seen, places)
+            # A car is also seen from cells beside it, and these must not keep a rejected one alive.
+            points[is_theirs] = centres[is_theirs[places]]
+        zones = batch.zones_at(points.view(len(cells.features), -1, 2)).flatten()
+        notable = self._notable(head, cells, places, is_own, zones)
         is_labelled = torch.zeros_like(own, dtype=torch.bool)
         is_labelled.view(-1)[pairs_on_boxes(head, batch, ~batch.ignored).slots] = True
 
@@ -93,11 +100,7 @@ class Teacher:
         trust[notable.places] = self._trust[notable.open_labels]
         weights = torch.where((own > theirs) & ~is_labelled, trust[:, None], 1)
         wanted, loss = theirs.sigmoid(), torch.zeros(())
-        if seen and self._parent:
-            with torch.no_grad():
-                taught = self._parent.head.branches.read(
-                    seen.features.flatten(0, 1)[notable.places]
-                )
+        if seen and taught:
             labels = taught[0].masked_fill(~self._is_old, -torch.inf).argmax(1, keepdim=True)
             is_overruled = is_labelled.any(1)
             is_false = notable.is_reviewed.gather(1, labels)[:, 0] & ~is_overruled[notable.places]
@@ -113,23 +116,9 @@ class Teacher:
             loss += _DRIFT_WEIGHT * _drift(cells, seen, is_heeded & (zones <= 0))
         return Background(wanted.flatten(), weights.flatten()), loss
 
-    @torch.no_grad()
-    def _places_claimed(self, cells: Cells, seen: Cells | None) -> Tensor:
-        """Each cell's centre or, where the parent sees an object from it, that object's.
-
-        A car is also seen from cells beside it, and these must not keep a rejected one alive.
-        """
-        points = cells.grid[:, :2].repeat(len(cells.features), 1, 1)
-        if seen and self._parent:
-            head, (logits, slots) = self._parent.head, seen.objectness.flatten(0, 1).max(1)
-            places = (head.object_shares(logits) > _NOTABLE).nonzero()[:, 0]
-            predicted = head.predict_slots(seen, places * head.slots + slots[places])
-            points.view(-1, 2)[places] = predicted.geometry[:, :2]
-        return points
-
-    def _notable(self, head: Head, cells: Cells, theirs: Tensor, zones: Tensor) -> _Notable:
-        is_own = head.object_shares(cells.objectness.detach().amax(2).flatten()) > _NOTABLE
-        places = (is_own | (head.object_shares(theirs.amax(1)) > _NOTABLE)).nonzero()[:, 0]
+    def _notable(
+        self, head: Head, cells: Cells, places: Tensor, is_own: Tensor, zones: Tensor
+    ) -> _Notable:
         outputs = head.branches.read(cells.features.flatten(0, 1)[places])
         is_reviewed, labels = self._is_reviewed[zones[places]], outputs[0].argmax(1)
         is_open = is_own[places] & ~is_reviewed.gather(1, labels[:, None])[:, 0]
@@ -145,6 +134,16 @@ class Teacher:
             1
         )
         return classes[:, self._is_old].mean(1) + wrongly_new.sum(1) + shapes
+
+
+@torch.no_grad()
+def _reading(head: Head, cells: Cells, places: Tensor) -> tuple[list[Tensor], Tensor]:
+    """The branches' outputs for some cells, and the centre of each cell's best box."""
+    outputs = head.branches.read(cells.features.flatten(0, 1)[places])
+    geometry = head.predict(outputs, cells.grid[places % len(cells.grid)]).geometry
+    best_slots = cells.objectness.flatten(0, 1)[places].argmax(1)
+    rows = torch.arange(len(places), device=places.device) * head.slots + best_slots
+    return outputs, geometry[rows, :2]
 
 
 def _drift(cells: Cells, seen: Cells, counts: Tensor) -> Tensor:

@@ -1,7 +1,7 @@
 """The processes that train one network together under ``torchrun``. One process is a team too."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
@@ -10,6 +10,7 @@ import torch
 from torch import distributed, nn
 
 T = TypeVar("T")
+R = TypeVar("R")
 
 
 @dataclass(frozen=True)
@@ -30,12 +31,13 @@ class Team:
             distributed.broadcast_object_list(values)
         return values[0]
 
-    def gathered(self, value: T) -> list[T]:
-        """Each process's value, by rank."""
-        values = [value] * self.size
+    def shared_out(self, work: Callable[[Sequence[T]], list[R]], items: Sequence[T]) -> list[R]:
+        """Each process works on a share of the items, and all get every result, in order."""
+        own = work(items[self.rank :: self.size])
+        shares = [own] * self.size
         if self.size > 1:
-            distributed.all_gather_object(values, value)
-        return values
+            distributed.all_gather_object(shares, own)
+        return [shares[n % self.size][n // self.size] for n in range(len(items))]
 
     def average_gradients(self, network: nn.Module) -> None:
         if self.size == 1:

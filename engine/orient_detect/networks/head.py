@@ -6,7 +6,7 @@ finest cells do. The papers' heads have one.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import torch
@@ -78,9 +78,9 @@ class Head(nn.Module, ABC):
         """Where the slots of these cells lie, as (cells, slots, 2)."""
         return grid[:, None, :2] + self.slot_offsets * grid[:, None, 2:]
 
-    def predict(self, features: Tensor, grid: Tensor) -> Predictions:
-        """Read the branches for all slots of some cells. A cell's slots share its class."""
-        classes, angles, raw = self.branches.read(features)
+    def predict(self, outputs: Sequence[Tensor], grid: Tensor) -> Predictions:
+        """From the branches' outputs for some cells. A cell's slots share its class."""
+        classes, angles, raw = outputs
         return Predictions(
             self._for_each_slot(classes),
             angles.unflatten(1, (self.slots, self._angle_size)).flatten(0, 1),
@@ -91,7 +91,7 @@ class Head(nn.Module, ABC):
         """Read the branches for some slots, numbered across the whole batch."""
         places, inverse = (slots // self.slots).unique(return_inverse=True)
         features = cells.features.flatten(0, 1).index_select(0, places)
-        predicted = self.predict(features, cells.grid[places % len(cells.grid)])
+        predicted = self.predict(self.branches.read(features), cells.grid[places % len(cells.grid)])
         rows = inverse * self.slots + slots % self.slots
         return Predictions(*(output.index_select(0, rows) for output in predicted))
 
@@ -101,7 +101,7 @@ class Head(nn.Module, ABC):
             (self.object_shares(cells.objectness.amax(2)) >= threshold).nonzero().unbind(1)
         )
         grid = cells.grid[places]
-        predicted = self.predict(cells.features[images, places], grid)
+        predicted = self.predict(self.branches.read(cells.features[images, places]), grid)
         # With no cell picked, ONNX Runtime before 1.32 fails to reduce along a negative axis.
         certainty, labels = self.class_shares(predicted.classes).max(1)
         scores = certainty * self.object_shares(cells.objectness[images, places]).flatten()

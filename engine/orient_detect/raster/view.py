@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 from affine import Affine
 
-from ..boxes import Floats, Pixels
 from ..imagery import Patch
 from ..tiles import Rect
+from ..warp import warped
 from .picture import Picture, applied
 from .scale import Grid
 
@@ -48,18 +48,8 @@ class View:
 def _warped(patch: Patch, to_patch: Affine, window: Rect) -> Patch:
     if not patch.valid.any():
         return Patch.empty(window)
-    # OpenCV counts from the centre of the first pixel.
-    centred = Affine.translation(-0.5, -0.5) @ to_patch @ Affine.translation(0.5, 0.5)
-    matrix: Floats = np.reshape(tuple(centred), (3, 3))[:2]
-
-    def warp(plane: Pixels, interpolation: int, border: int) -> Pixels:
-        flags = interpolation | cv2.WARP_INVERSE_MAP
-        size = window.width, window.height
-        return np.asarray(cv2.warpAffine(plane, matrix, size, flags=flags, borderMode=border))
-
-    valid = warp(patch.valid.view(np.uint8), cv2.INTER_NEAREST, cv2.BORDER_CONSTANT)
-    pixels = np.stack(
-        [warp(plane, cv2.INTER_LINEAR, cv2.BORDER_REPLICATE) for plane in patch.pixels]
-    )
+    matrix, size = np.reshape(tuple(to_patch), (3, 3))[:2], (window.width, window.height)
+    valid = warped(patch.valid.view(np.uint8), matrix, size, cv2.INTER_NEAREST)
+    pixels = np.stack([warped(p, matrix, size, border=cv2.BORDER_REPLICATE) for p in patch.pixels])
     pixels *= valid
     return Patch(pixels, valid.view(bool))

@@ -92,7 +92,7 @@ class Dataset:
         return Dataset(classes, images, self.zones)
 
     def reviewed_everywhere(self) -> frozenset[str]:
-        return frozenset() if any(image.zones for image in self.images) else self.zones[1]
+        return frozenset() if any(image.is_map_chip for image in self.images) else self.zones[1]
 
     def is_reviewed(self) -> Bools:
         """By zone and class."""

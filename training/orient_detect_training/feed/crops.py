@@ -10,6 +10,7 @@ import numpy as np
 from orient_detect.boxes import Bools, Floats, Ints, Pixels, half_extents, normalised
 from orient_detect.overlap import shared_area
 from orient_detect.tiles import Rect
+from orient_detect.warp import warped
 
 from ..datasets.files import read_image, read_zones
 from ..datasets.labels import LabelledImage
@@ -43,10 +44,11 @@ class Crop(NamedTuple):
 
     def placed(self, placement: Floats, size: int) -> "Crop":
         """Moved into a square by `placement`, a 2 x 3 similarity."""
-        pixels, boxes = _warped(self.pixels, placement, size), _placed(self.boxes, placement)
+        to_source = np.asarray(cv2.invertAffineTransform(placement), float)
+        pixels, boxes = _resampled(self.pixels, to_source, size), _placed(self.boxes, placement)
         ignored = self.ignored | (boxes[:, 2] < SHORTEST_OBJECT)
-        zones = cv2.warpAffine(self.zones, placement, (size, size), flags=cv2.INTER_NEAREST)
-        return Crop(pixels, boxes, self.labels, ignored, np.asarray(zones, np.int16))._trimmed()
+        zones = warped(self.zones, to_source, (size, size), cv2.INTER_NEAREST)
+        return Crop(pixels, boxes, self.labels, ignored, zones)._trimmed()
 
     def through_sensor(self, look: Callable[[Pixels], Pixels], coarseness: float) -> "Crop":
         """Taken with pixels `coarseness` times as wide, and enlarged again as detection would."""
@@ -118,12 +120,9 @@ def _placed(boxes: Floats, placement: Floats) -> Floats:
     return normalised(np.column_stack([boxes[:, :2] @ linear.T + shift, sides, np.arctan2(dy, dx)]))
 
 
-def _warped(pixels: Pixels, placement: Floats, size: int) -> Pixels:
-    linear, shift = placement[:, :2], placement[:, 2]
-    scale = math.hypot(*linear[0])
+def _resampled(pixels: Pixels, to_source: Floats, size: int) -> Pixels:
+    scale = 1 / math.hypot(*to_source[0, :2])
     if scale < 0.7:  # interpolation alone would alias
         smaller = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-        pixels, linear = np.asarray(smaller), linear / scale
-    # OpenCV counts from the centre of the first pixel, and boxes from its corner.
-    matrix = np.column_stack([linear, shift + linear @ (0.5, 0.5) - 0.5])
-    return np.asarray(cv2.warpAffine(pixels, matrix, (size, size)))
+        pixels, to_source = np.asarray(smaller), to_source * scale
+    return warped(pixels, to_source, (size, size))

@@ -1,32 +1,29 @@
 """Match detections with labels by exact overlap, under DOTA's rules."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
 from orient_detect.boxes import Bools, Detections, Floats, Ints
 from orient_detect.card import Card
-from orient_detect.cores import worker_count
-from orient_detect.imagery import ArrayImagery, Imagery, Patch
+from orient_detect.imagery import ArrayImagery, Imagery
 from orient_detect.merge import pairs_between
 from orient_detect.overlap import iou_with_outlines
 from orient_detect.runners import Runner
 from orient_detect.search import Search
-from orient_detect.tile_search import TileSearch, reduced_extent
-from orient_detect.tiles import Rect
+from orient_detect.tile_search import TileSearch
 from orient_detect.tiny_objects import has_tiny_objects
 
 from ..datasets.files import read_image, read_zones
 from ..datasets.labels import Dataset, LabelledImage
+from ..searching import for_each_image, found_enlarged
 
 LOWEST_SCORE = 0.01
 
-T = TypeVar("T")
 OpenImage = Callable[[Path], AbstractContextManager[Imagery]]
 
 
@@ -122,36 +119,10 @@ def evaluate(
             is_scaled_on_map = image.is_map_chip and image.gsd_m
             is_tiny = not is_scaled_on_map and has_tiny_objects(in_tiles, imagery)
             search = Search(in_tiles, None, scales, is_thorough, looks_closely=is_tiny)
-            found = search.everything(Zoomed(imagery, zoom)).moved(0, 0, 1 / zoom)
-        return _on_reviewed_ground(found, image, dataset) if image.zones else found
+            found = found_enlarged(search, imagery, zoom)
+        return _on_reviewed_ground(found, image, dataset) if image.is_map_chip else found
 
     return Evaluation(dataset, for_each_image(search_image, dataset.images, progress))
-
-
-def for_each_image(
-    search: Callable[[LabelledImage], T],
-    images: Sequence[LabelledImage],
-    progress: Callable[[float], None] | None = None,
-) -> list[T]:
-    pool = ThreadPoolExecutor(min(worker_count(), 2))  # each search has workers of its own
-    results = []
-    try:
-        for result in pool.map(search, images):
-            results.append(result)
-            if progress:
-                progress(len(results) / len(images))
-    finally:
-        pool.shutdown(cancel_futures=True)
-    return results
-
-
-class Zoomed:
-    def __init__(self, imagery: Imagery, zoom: float) -> None:
-        self._imagery, self._zoom = imagery, zoom
-        self.extent = reduced_extent(imagery, 1 / zoom)
-
-    def read(self, window: Rect, reduction: float = 1) -> Patch:
-        return self._imagery.read(window, reduction / self._zoom)
 
 
 def _on_reviewed_ground(found: Detections, image: LabelledImage, dataset: Dataset) -> Detections:
