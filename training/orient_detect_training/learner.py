@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from orient_detect.networks.detector import Detector
 
@@ -16,6 +16,7 @@ from .feed.batch import Batch
 from .losses import detection_loss
 from .optimiser import Optimiser
 from .recipe import Recipe
+from .sharpness import uphill
 from .teacher import Teacher
 from .team import Team
 
@@ -63,16 +64,10 @@ class Learner:
     def learn(self, batch: Batch, progress: float) -> float:
         """Take one step, and return its loss."""
         batch, recipe = batch.to(self._team.device), self._recipe
-        with self._autocast():
-            cells = self._network.head(self._body(batch.pixels.float()))
-            seen = self._teacher.look(batch.pixels) if self._teacher else None
-        head, background, straying = self._network.head, None, torch.zeros(())
-        if self._teacher:
-            background, straying = self._teacher.advice(head, cells, seen, batch)
-        loss = detection_loss(head, cells, batch, background, as_published=recipe.loss_as_published)
-        torch.autograd.backward(loss + straying)
-        if isinstance(self._body, ReplayedBody):
-            self._body.backward()
+        loss = self._backward(batch)
+        if recipe.sharpness_radius:
+            with uphill(self._network, recipe.sharpness_radius):
+                self._backward(batch)
         value = loss.item()  # now, so that a GPU takes the step while the next batch is fetched
         self._team.average_gradients(self._network)
         images = len(batch.pixels) * self._team.size if recipe.optimiser == "sgd" else 1
@@ -87,6 +82,21 @@ class Learner:
         self.spent.steps += 1
         self.spent.pixels += batch.pixels[:, 0].numel() * self._team.size
         return value
+
+    def _backward(self, batch: Batch) -> Tensor:
+        """Fill the gradients, and return the loss on the labels."""
+        with self._autocast():
+            cells = self._network.head(self._body(batch.pixels.float()))
+            seen = self._teacher.look(batch.pixels) if self._teacher else None
+        head, background, straying = self._network.head, None, torch.zeros(())
+        if self._teacher:
+            background, straying = self._teacher.advice(head, cells, seen, batch)
+        as_published = self._recipe.loss_as_published
+        loss = detection_loss(head, cells, batch, background, as_published=as_published)
+        torch.autograd.backward(loss + straying)
+        if isinstance(self._body, ReplayedBody):
+            self._body.backward()
+        return loss
 
     def state_dict(self) -> dict[str, Any]:
         return {

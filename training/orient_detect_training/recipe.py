@@ -12,7 +12,8 @@ class Augmentation:
     turns: bool = False
     rescale: bool = False
     colours: Literal["sensors", "hsv"] | None = None
-    mosaic_and_mixup: bool = False
+    mosaic: bool = False
+    mixup_share: float = 0  # of crops, which are blended with another
     # Of batches, whose crops are joined in fours. A network that has always had a crop's edge in
     # sight goes astray in the middle of a large tile.
     joined_share: float = 0
@@ -51,6 +52,7 @@ class Recipe:
     loss_as_published: bool = False
     keeps_statistics: bool = False  # a few images' statistics would undo a parent's batch norms
     mines_background: bool = False  # with a parent, aims at what that takes for objects
+    sharpness_radius: float = 0  # above 0, steps are sharpness-aware and take twice as long
     test_scales: tuple[float, ...] = (1,)
 
     def rate_at(self, step: int, progress: float) -> float:
@@ -104,11 +106,12 @@ RECIPES = {
     "polish": replace(
         _LONG,
         budget=Budget(epochs=30),
-        rate=3e-4,
+        rate=6e-4,
         decay_share=1,
-        batch_pixels=1_400_000,
-        augmentation=replace(_LONG.augmentation, coarse_share=0.3),
+        batch_pixels=700_000,
+        augmentation=replace(_LONG.augmentation, coarse_share=0.3, mixup_share=0.25),
         keeps_statistics=True,
+        sharpness_radius=0.5,
     ),
     "fine-tune": Recipe(
         budget=Budget(minutes=3),
@@ -131,7 +134,9 @@ RECIPES = {
         decay_share=1,
         crop_sizes=(1024,),
         batch_pixels=4 * 1024**2,
-        augmentation=Augmentation(flips=True, colours="hsv", mosaic_and_mixup=True, size_jitter=5),
+        augmentation=Augmentation(
+            flips=True, colours="hsv", mosaic=True, mixup_share=1, size_jitter=5
+        ),
         plain_share=15 / 36,
         loss_as_published=True,
         test_scales=(0.5, 1, 1.5),
