@@ -1,4 +1,5 @@
 import tracemalloc
+from dataclasses import replace
 from itertools import islice
 
 import cv2
@@ -106,3 +107,9 @@ def test_the_paper_s_last_15_epochs_are_plain():
     recipe = RECIPES["paper"]
     assert recipe.augmentation_at(20.9 / 36).mosaic
     assert recipe.augmentation_at(21.1 / 36) == Augmentation(size_jitter=5)
+
+
+def test_polishing_ends_without_mixup_and_keeps_its_other_augmentation():
+    early, late = map(RECIPES["polish"].augmentation_at, (0.1, 0.9))
+    assert early.mixup_share > 0
+    assert late == replace(early, mixup_share=0)

@@ -49,6 +49,7 @@ class Recipe:
     batch_pixels: int  # for each process
     augmentation: Augmentation
     plain_share: float = 0  # of the budget, at its end, with nothing but size jitter
+    unmixed_share: float = 0  # of the budget, at its end, without mixup, which loosens boxes
     loss_as_published: bool = False
     keeps_statistics: bool = False  # a few images' statistics would undo a parent's batch norms
     mines_background: bool = False  # with a parent, aims at what that takes for objects
@@ -60,9 +61,11 @@ class Recipe:
         return self.rate * min((step + 1) / self.warmup_steps, 1, (1 - progress) / self.decay_share)
 
     def augmentation_at(self, progress: float) -> Augmentation:
-        if progress <= 1 - self.plain_share:
-            return self.augmentation
-        return Augmentation(size_jitter=self.augmentation.size_jitter)
+        if progress > 1 - self.plain_share:
+            return Augmentation(size_jitter=self.augmentation.size_jitter)
+        if progress > 1 - self.unmixed_share:
+            return replace(self.augmentation, mixup_share=0)
+        return self.augmentation
 
     def crops_a_batch(self, size: int) -> int:
         return max(round(self.batch_pixels / size**2), 1)
@@ -110,6 +113,7 @@ RECIPES = {
         decay_share=1,
         batch_pixels=700_000,
         augmentation=replace(_LONG.augmentation, coarse_share=0.3, mixup_share=0.25),
+        unmixed_share=0.55,
         keeps_statistics=True,
         sharpness_radius=0.5,
     ),
