@@ -1,5 +1,4 @@
 import tracemalloc
-from dataclasses import replace
 from itertools import islice
 
 import cv2
@@ -39,7 +38,7 @@ def batches(dataset, augmentation, count, seed=0):
     [
         Augmentation(),
         Augmentation(flips=True, turns=True, rescale=True),
-        Augmentation(flips=True, mosaic=True, mixup_share=1, size_jitter=2),
+        Augmentation(flips=True, mosaic_and_mixup=True, size_jitter=2),
     ],
 )
 def test_boxes_stay_on_their_objects(tmp_path, augmentation):
@@ -53,7 +52,7 @@ def test_boxes_stay_on_their_objects(tmp_path, augmentation):
             brightness += batch.pixels[image, 0, y[inside], x[inside]].tolist()
     assert len(brightness) > 100
     # In a mosaic, a box may reach a little into the next quarter.
-    assert np.mean(np.array(brightness) > 100) >= (0.9 if augmentation.mixup_share else 1)
+    assert np.mean(np.array(brightness) > 100) >= (0.9 if augmentation.mosaic_and_mixup else 1)
 
 
 @pytest.mark.parametrize("linear", [[[-1, 0], [0, -1]], [[0, -1], [1, 0]]])
@@ -105,11 +104,5 @@ def test_memory_does_not_hold_the_images(tmp_path):
 
 def test_the_paper_s_last_15_epochs_are_plain():
     recipe = RECIPES["paper"]
-    assert recipe.augmentation_at(20.9 / 36).mosaic
+    assert recipe.augmentation_at(20.9 / 36).mosaic_and_mixup
     assert recipe.augmentation_at(21.1 / 36) == Augmentation(size_jitter=5)
-
-
-def test_polishing_ends_without_mixup_and_keeps_its_other_augmentation():
-    early, late = map(RECIPES["polish"].augmentation_at, (0.1, 0.9))
-    assert early.mixup_share > 0
-    assert late == replace(early, mixup_share=0)

@@ -12,8 +12,7 @@ class Augmentation:
     turns: bool = False
     rescale: bool = False
     colours: Literal["sensors", "hsv"] | None = None
-    mosaic: bool = False
-    mixup_share: float = 0  # of crops, which are blended with another
+    mosaic_and_mixup: bool = False
     # Of batches, whose crops are joined in fours. A network that has always had a crop's edge in
     # sight goes astray in the middle of a large tile.
     joined_share: float = 0
@@ -49,7 +48,6 @@ class Recipe:
     batch_pixels: int  # for each process
     augmentation: Augmentation
     plain_share: float = 0  # of the budget, at its end, with nothing but size jitter
-    unmixed_share: float = 0  # of the budget, at its end, without mixup, which loosens boxes
     loss_as_published: bool = False
     keeps_statistics: bool = False  # a few images' statistics would undo a parent's batch norms
     mines_background: bool = False  # with a parent, aims at what that takes for objects
@@ -61,11 +59,9 @@ class Recipe:
         return self.rate * min((step + 1) / self.warmup_steps, 1, (1 - progress) / self.decay_share)
 
     def augmentation_at(self, progress: float) -> Augmentation:
-        if progress > 1 - self.plain_share:
-            return Augmentation(size_jitter=self.augmentation.size_jitter)
-        if progress > 1 - self.unmixed_share:
-            return replace(self.augmentation, mixup_share=0)
-        return self.augmentation
+        if progress <= 1 - self.plain_share:
+            return self.augmentation
+        return Augmentation(size_jitter=self.augmentation.size_jitter)
 
     def crops_a_batch(self, size: int) -> int:
         return max(round(self.batch_pixels / size**2), 1)
@@ -112,8 +108,7 @@ RECIPES = {
         rate=6e-4,
         decay_share=1,
         batch_pixels=700_000,
-        augmentation=replace(_LONG.augmentation, coarse_share=0.3, mixup_share=0.25),
-        unmixed_share=0.55,
+        augmentation=replace(_LONG.augmentation, coarse_share=0.3),
         keeps_statistics=True,
         sharpness_radius=0.5,
     ),
@@ -138,9 +133,7 @@ RECIPES = {
         decay_share=1,
         crop_sizes=(1024,),
         batch_pixels=4 * 1024**2,
-        augmentation=Augmentation(
-            flips=True, colours="hsv", mosaic=True, mixup_share=1, size_jitter=5
-        ),
+        augmentation=Augmentation(flips=True, colours="hsv", mosaic_and_mixup=True, size_jitter=5),
         plain_share=15 / 36,
         loss_as_published=True,
         test_scales=(0.5, 1, 1.5),

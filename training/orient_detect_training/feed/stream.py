@@ -62,16 +62,11 @@ class CropStream(IterableDataset[Batch]):
             yield Batch.of(crops)
 
     def _sample(self, size: int, zoom: float) -> Crop:
-        if self.augmentation.mosaic:
+        if self.augmentation.mosaic_and_mixup:
             x, y = self._random.integers(size // 4, 3 * size // 4, 2).tolist()
             crop = mosaic([self._crop(size, zoom) for _ in range(4)], x, y)
-        else:
-            crop = self._crop(size, zoom)
-        is_blended = self._happens(self.augmentation.mixup_share)
-        return mixup(crop, self._crop(size, zoom)) if is_blended else crop
-
-    def _happens(self, share: float) -> bool:
-        return share > 0 and self._random.random() < share
+            return mixup(crop, self._crop(size, zoom))
+        return self._crop(size, zoom)
 
     def _sketch(self) -> Piece:
         if not self._sketches or self._random.random() < _NEW_SKETCH_SHARE:
@@ -84,7 +79,7 @@ class CropStream(IterableDataset[Batch]):
         augmentation, random = self.augmentation, self._random
         if not augmentation.colours:
             return crop
-        is_coarse = self._happens(augmentation.coarse_share)
+        is_coarse = augmentation.coarse_share and random.random() < augmentation.coarse_share
         coarseness = random.uniform(1.3, SCALE_LIMITS[1]) if is_coarse else 1
         return crop.through_sensor(
             partial(_COLOURS[augmentation.colours], random=random), coarseness
