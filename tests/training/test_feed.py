@@ -7,6 +7,7 @@ import pytest
 
 from orient_detect.boxes import corners
 from orient_detect.card import Card
+from orient_detect.tiles import Rect
 from orient_detect_training.datasets import read_dataset
 from orient_detect_training.feed.crops import Crop
 from orient_detect_training.feed.stream import CropStream
@@ -62,6 +63,16 @@ def test_zones_turn_with_their_pixels(tmp_path, linear):
     placed = crop.placed(np.column_stack([linear, 128 - np.dot(linear, (300.0, 300.0))]), 256)
     assert placed.zones.any()
     assert np.array_equal(placed.zones, placed.pixels[..., 0])
+
+
+@pytest.mark.parametrize(
+    ("length", "share_inside", "ignored"),
+    [(50, 0.7, [False]), (50, 0.5, [True]), (50, 0.3, []), (200, 0.3, [True])],
+)
+def test_what_a_crop_teaches_of_an_object_at_its_edge(tmp_path, length, share_inside, ignored):
+    box = [128 + length * (0.5 - share_inside), 64, length, 16, 0]
+    crop = Crop.of(bars_dataset(tmp_path, boxes=np.array([box])).images[0])
+    assert crop.part(Rect(0, 0, 128, 128)).ignored.tolist() == ignored
 
 
 def test_a_coarser_sensor_blurs_in_place_and_excuses_what_it_cannot_show(tmp_path):

@@ -18,6 +18,7 @@ from ..datasets.labels import LabelledImage
 SHORTEST_OBJECT = 7  # pixels
 _SHORTEST_COARSE_OBJECT = 4  # of the coarse pixels: a car at 1 m
 _LEAST_VISIBLE_SHARE = 0.6
+_SLIVER_SHARE = 0.4
 
 
 class Crop(NamedTuple):
@@ -62,14 +63,21 @@ class Crop(NamedTuple):
         return self._replace(pixels=enlarged, ignored=self.ignored | is_lost)
 
     def _trimmed(self) -> "Crop":
-        """Boxes outside are dropped. Those mostly outside are neither object nor background."""
+        """An object that is cut about in half is neither object nor background.
+
+        A sliver is background: its centre is outside, so detection must not count it. An object
+        longer than the crop is excused, as the cut may be out of the network's sight.
+        """
         middle = np.array(self.extent[2:]) / 2
         near = (np.abs(self.boxes[:, :2] - middle) < middle + half_extents(self.boxes)).all(axis=1)
         boxes = self.boxes[near]
         visible_area = shared_area(boxes, np.array([[*middle, *(2 * middle), 0]]))
-        is_cut_off = visible_area < _LEAST_VISIBLE_SHARE * boxes[:, 2] * boxes[:, 3]
-        ignored = self.ignored[near] | is_cut_off
-        return self._replace(boxes=boxes, labels=self.labels[near], ignored=ignored)
+        area = boxes[:, 2] * boxes[:, 3]
+        ignored = self.ignored[near] | (visible_area < _LEAST_VISIBLE_SHARE * area)
+        kept = (visible_area >= _SLIVER_SHARE * area) | (boxes[:, 2] > min(self.extent[2:]))
+        return self._replace(
+            boxes=boxes[kept], labels=self.labels[near][kept], ignored=ignored[kept]
+        )
 
 
 def mosaic(crops: Sequence[Crop], x: int, y: int) -> Crop:
