@@ -44,9 +44,13 @@ class Card:
         """Scores with their odds scaled so that each class's threshold lands on 0.5."""
         return _odds_scaled(raw_scores, 1 - self._thresholds()[labels])
 
+    def raw_scores(self, score: float) -> Floats:
+        """For each class, the raw score that becomes `score`."""
+        return _odds_scaled(np.array(score), self._thresholds())
+
     def lowest_raw_score(self, score: float) -> float:
         """No raw score below this reaches `score` in any class."""
-        return float(_odds_scaled(np.array(score), self._thresholds()).min())
+        return float(self.raw_scores(score).min())
 
     def _thresholds(self) -> Floats:
         return np.array([self.thresholds.get(name, 0.5) for name in self.classes])

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ from orient_detect.boxes import Detections, corners
 from orient_detect.card import Card
 from orient_detect_training.datasets import read_dataset
 from orient_detect_training.datasets.labels import Dataset, LabelledImage
-from orient_detect_training.scoring.calibration import count_thresholds
+from orient_detect_training.scoring.calibration import count_thresholds, thresholds_to_lean_on
 from orient_detect_training.scoring.evaluation import Evaluation
 from orient_detect_training.scoring.metrics import full_summary
 from orient_detect_training.scoring.mistakes import Mistakes
@@ -71,20 +72,34 @@ def test_calibration_puts_the_right_count_at_one_half(evaluation):
     assert 0.14 < thresholds["car"] < 0.15  # one label and no box: it leans on all classes' 0.15
 
 
-@pytest.mark.parametrize(("boat_scenes", "low", "high"), [(1, 0.4, 0.5), (30, 0.2, 0.3)])
-def test_one_scene_alone_does_not_set_a_common_class_s_threshold(boat_scenes, low, high):
-    """Boats are counted right at about 0.22, cars at about 0.7, and all together at 0.45."""
+def scenes(boat_scenes, boat_scores=(0.4, 0.05), car_scores=(0.9, 0.5)):
+    """120 boats, and 120 cars in 30 scenes. Each has a right and a false box, with these scores."""
     images, found = [], []
     for scene in range(30):
         labels = np.array([1] * 4 + [0] * (120 // boat_scenes) * (scene < boat_scenes))
         boxes = np.array([box(x) for x in range(len(labels))])
         place = corners(boxes), boxes, labels, np.zeros(len(labels), bool)
         images.append(LabelledImage(Path(f"{scene}.png"), (20_000, 100), *place, None))
-        right = Detections(boxes, np.where(labels, 0.9, 0.4), labels)
-        false = Detections(boxes + np.array([0, 40, 0, 0, 0]), np.where(labels, 0.5, 0.05), labels)
-        found.append(Detections.joined([right, false]))
-    thresholds = count_thresholds(CARD, Evaluation(Dataset(CARD.classes, images, ()), found))
-    assert low < thresholds["boat"] < high
+        right, false = np.array([boat_scores, car_scores])[labels].T
+        beside = Detections(boxes + np.array([0, 40, 0, 0, 0]), false, labels)
+        found.append(Detections.joined([Detections(boxes, right, labels), beside]))
+    return Evaluation(Dataset(CARD.classes, images, ()), found)
+
+
+@pytest.mark.parametrize(("boat_scenes", "low", "high"), [(1, 0.4, 0.5), (30, 0.2, 0.3)])
+def test_one_scene_alone_does_not_set_a_common_class_s_threshold(boat_scenes, low, high):
+    """Boats are counted right at about 0.22, cars at about 0.7, and all together at 0.45."""
+    assert low < count_thresholds(CARD, scenes(boat_scenes))["boat"] < high
+
+
+def test_taught_scenes_tell_the_classes_apart_and_withheld_ones_set_the_level():
+    card = replace(CARD, classes=(*CARD.classes, "unlabelled"), thresholds={"unlabelled": 0.123})
+    taught = scenes(30)
+    same = thresholds_to_lean_on(card, taught, scenes(1))
+    assert same["boat"] < 0.3 < 0.6 < same["car"]
+    less_sure = thresholds_to_lean_on(card, taught, scenes(1, (0.1, 0.01), (0.45, 0.1)))
+    assert 0.01 < less_sure["boat"] < 0.1 < less_sure["car"] < 0.45
+    assert less_sure["unlabelled"] == 0.123
 
 
 def test_the_command_scores_a_model_and_its_report_keeps_text_as_text(cli, tmp_path):

@@ -129,6 +129,16 @@ def test_two_processes_train_one_model_under_torchrun(data, tmp_path, recipe):
     assert card.scores["classes"]["ship"]["ap50"] > 80
 
 
+def test_a_long_recipe_ends_by_setting_thresholds_on_all_scenes(data, tmp_path):
+    path, labels = tmp_path / "m.onnx", DatasetFolder(data, val=data)
+    job = TrainingJob(labels, path, "vodet", epochs=2, recipe="polish", crop=128, batch=4)
+    [trained] = [open_model(path) for progress in job.run() if progress.share == 1]
+    final = open_model(path)
+    assert final.card.thresholds != trained.card.thresholds
+    assert final.card.scores["classes"]["ship"]["ap50"] > 80
+    assert (final.weights(), final.ranges()) == (trained.weights(), trained.ranges())
+
+
 def test_the_paper_s_recipe_runs_and_mgar_can_take_vodet_s_backbone(cli, data, tmp_path):
     choices = ["--from", "vodet", "--arch", "mgar-light", "--recipe", "paper", "--val", data]
     cli("train", "--data", data, "-o", tmp_path / "m.onnx", "--epochs", 0.5, *choices, *QUICK)

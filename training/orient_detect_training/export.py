@@ -32,6 +32,13 @@ def save_model(weights: bytes, card: Card, path: Path, crops: Sequence[Pixels] =
     write_whole(path, model.SerializeToString())
 
 
+def replace_card(path: Path, card: Card) -> None:
+    model = onnx.load(path)
+    metadata = {entry.key: entry.value for entry in model.metadata_props}
+    onnx.helper.set_model_props(model, metadata | {CARD_KEY: card.to_json()})
+    write_whole(path, model.SerializeToString())
+
+
 def _graph(network: Detector) -> onnx.ModelProto:
     example = torch.zeros(1, 3, 4 * ALIGNMENT, 6 * ALIGNMENT, dtype=torch.uint8), torch.tensor(0.0)
     most = (LARGEST_TILE + 2 * HALO) // ALIGNMENT

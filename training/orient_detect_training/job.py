@@ -17,6 +17,7 @@ from orient_detect.tiles import ALIGNMENT
 from orient_detect.whole_file import check_output
 
 from .checkpoint import checkpoint_path
+from .export import replace_card
 from .keeper import Keeper
 from .learner import Learner
 from .mining import with_hard_background
@@ -90,7 +91,8 @@ class TrainingJob:
         torch.manual_seed(self.seed)
         network = first_network(card, taught, parent)
         crops = typical_crops(taught, card, has_sketches=is_partial and bool(old_classes))
-        keeper = Keeper(card, Validator(split, parent, recipe.test_scales), self.output, crops)
+        validator = Validator(split, parent, recipe.test_scales)
+        keeper = Keeper(card, validator, self.output, crops)
         with joined_team(chosen_device(self.device)) as team:
             teacher = None
             if is_partial:
@@ -103,7 +105,12 @@ class TrainingJob:
             trainer = Trainer(taught, card, recipe, budget, team, self.seed)
             steps = trainer.run(Learner(network, recipe, team, teacher), keeper, should_stop)
             yield from (progress for progress in steps if team.leads)
-        if self.report and team.leads and len(split.scored.teachable_boxes()[1]):
+        if not team.leads or not len(split.scored.teachable_boxes()[1]):
+            return
+        if recipe.calibrates_on_all_scenes and split.is_withheld:
+            model = open_model(self.output)
+            replace_card(self.output, validator.with_all_scenes(model, team.device.type))
+        if self.report:
             model = open_model(self.output)
             write_report(*score_dataset(model, split.scored, Settings()), model.card, self.report)
 

@@ -51,6 +51,7 @@ class Recipe:
     loss_as_published: bool = False
     keeps_statistics: bool = False  # a few images' statistics would undo a parent's batch norms
     mines_background: bool = False  # with a parent, aims at what that takes for objects
+    calibrates_on_all_scenes: bool = False  # which takes a search of every image at the end
     sharpness_radius: float = 0  # above 0, steps are sharpness-aware and take twice as long
     test_scales: tuple[float, ...] = (1,)
 
@@ -97,6 +98,7 @@ _LONG = replace(
     batch_pixels=12_000_000,
     augmentation=replace(_DEFAULT.augmentation, far_scale_share=0.15),
     mines_background=True,
+    calibrates_on_all_scenes=True,
 )
 
 RECIPES = {

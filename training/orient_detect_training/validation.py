@@ -1,5 +1,6 @@
 """Score and calibrate a network in training, with the same search that users run."""
 
+import logging
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,15 +9,17 @@ from typing import Any
 from orient_detect.card import Card
 from orient_detect.model_file import Model
 from orient_detect.networks.detector import Detector
-from orient_detect.runners import open_runner
+from orient_detect.runners import Runner, open_runner
 from orient_detect.runners.torch_runner import TorchRunner
 
 from .datasets.labels import Dataset
-from .scoring.calibration import count_thresholds
+from .scoring.calibration import count_thresholds, thresholds_to_lean_on
 from .scoring.comparison import Tallies, comparison, tallies
-from .scoring.evaluation import evaluate
+from .scoring.evaluation import Evaluation, evaluate
 from .scoring.metrics import precision_summary
 from .sources import MOST_STAND_INS, Split
+
+log = logging.getLogger("orient_detect")
 
 _LABELS_FOR_FULL_SAY, _LABELS_TO_CHOOSE_BY = 50, 10
 
@@ -33,18 +36,31 @@ class Validator:
 
     def __call__(self, network: Detector, card: Card) -> Card:
         """`card` with scores and thresholds. Those that it comes with are inherited."""
-        scored, nothing = self._split.scored, {"comparison": comparison(None, {})}
-        if not len(scored.teachable_boxes()[1]):
-            return replace(card, scores=nothing)
+        if not len(self._split.scored.teachable_boxes()[1]):
+            return replace(card, scores={"comparison": comparison(None, {})})
         runner = TorchRunner(network, next(network.parameters()).device.type)
-        raw = evaluate(runner, replace(card, thresholds={}), scored, self._scales)
+        return self._scored(card, self._raw(runner, card, self._split.scored))
+
+    def with_all_scenes(self, model: Model, device: str) -> Card:
+        """The model's card, with thresholds that the taught images have a say in too."""
+        card, runner, split = model.card, open_runner(model, device), self._split
+        log.warning("Searching %d images to set the thresholds.", len(split.taught.images))
+        taught, withheld = (self._raw(runner, card, each) for each in (split.taught, split.scored))
+        priors = thresholds_to_lean_on(card, taught, withheld)
+        return self._scored(replace(card, thresholds=priors), withheld)
+
+    def _raw(self, runner: Runner, card: Card, dataset: Dataset) -> Evaluation:
+        return evaluate(runner, replace(card, thresholds={}), dataset, self._scales)
+
+    def _scored(self, card: Card, raw: Evaluation) -> Card:
         card = replace(card, thresholds=count_thresholds(card, raw))
-        scores = {"scored_on": "training images", **precision_summary(raw), **nothing}
+        scored_on, compared = "training images", comparison(None, {})
         if self.is_withheld:
             if self._parent and not self._before:
-                self._before = parent_tallies(self._parent, scored, card.gsd_m)
+                self._before = parent_tallies(self._parent, self._split.scored, card.gsd_m)
+            scored_on = "withheld images"
             compared = comparison(self._before, tallies(raw.calibrated(card)))
-            scores |= {"scored_on": "withheld images", "comparison": compared}
+        scores = {"scored_on": scored_on, **precision_summary(raw), "comparison": compared}
         return replace(card, scores=scores)
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -21,8 +22,8 @@ def count_thresholds(card: Card, evaluation: Evaluation) -> dict[str, float]:
 
     A class with few labels leans on the threshold of all classes together, but only upwards: twenty
     boxes for two labels show that a threshold is too low, however few the labels are. A class
-    that has a threshold on `card` leans on that one. A common class in a dataset of many scenes
-    leans either way, as far as its labels come from only a few of them.
+    that has a threshold on `card` leans on that one. In a dataset of many scenes, such a class or
+    a common one leans either way, as far as its labels come from only a few of them.
     """
     rankings = evaluation.rankings(0.5)
     pooled = _balancing_score(list(rankings.values()))
@@ -32,13 +33,25 @@ def count_thresholds(card: Card, evaluation: Evaluation) -> dict[str, float]:
     for name in rankings.keys() & card.classes:
         own, labels = _balancing_score([rankings[name]]), rankings[name].label_count
         trust = labels / (labels + _LABELS_FOR_HALF_TRUST)
-        is_common = len(scenes) >= _MANY_SCENES and labels >= _MANY_LABELS
-        if is_common:
+        has_many_scenes = len(scenes) >= _MANY_SCENES
+        may_fall = name in card.thresholds or (has_many_scenes and labels >= _MANY_LABELS)
+        if has_many_scenes and may_fall:
             spread = _effective_scenes(evaluation, name)
             trust *= spread / (spread + _SCENES_FOR_HALF_TRUST)
         blend = trust * own + (1 - trust) * thresholds[name]
-        thresholds[name] = blend if is_common or name in card.thresholds else max(own, blend)
+        thresholds[name] = blend if may_fall else max(own, blend)
     return {name: round(threshold, 3) for name, threshold in thresholds.items()}
+
+
+def thresholds_to_lean_on(card: Card, taught: Evaluation, withheld: Evaluation) -> dict[str, float]:
+    """How the classes' thresholds differ on the many taught scenes, at the withheld ones' level.
+
+    Most withheld labels of a class come from two or three scenes. Both evaluations have raw scores.
+    """
+    fitted = replace(card, thresholds=count_thresholds(replace(card, thresholds={}), taught))
+    level = _balancing_score(list(withheld.calibrated(fitted).rankings(0.5).values()))
+    moved = dict(zip(card.classes, fitted.raw_scores(level).tolist(), strict=True))
+    return card.thresholds | {name: moved[name] for name in taught.rankings(0.5)}
 
 
 def _effective_scenes(evaluation: Evaluation, name: str) -> float:
