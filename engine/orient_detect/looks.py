@@ -8,9 +8,10 @@ import cv2
 import numpy as np
 
 from .boxes import Detections, Floats, Pixels, normalised
-from .merge import averaged, suppress_duplicates, thinned
+from .merge import suppress_duplicates, thinned
 from .runners import Runner
 from .tiles import ALIGNMENT, CENTRE_SLACK, Rect, Tile, Tiling
+from .voting import averaged, steadied
 
 _LOWEST_VOTE = 0.04  # a fixed floor keeps a box's mean score the same at any usual threshold
 _CLEAR_LENGTH = 24  # pixels; the network is less often right about a shorter object
@@ -47,7 +48,8 @@ class Look(NamedTuple):
             boxes[:, axis] = (part.width, part.height)[axis] - boxes[:, axis]
             boxes[:, 4] *= -1
         found = Detections(normalised(boxes), rows[:, 5], rows[:, 6].astype(np.int64))
-        return suppress_duplicates(thinned(found.moved(*part[:2])))
+        found = found.moved(*part[:2])
+        return steadied(suppress_duplicates(thinned(found)), found)
 
 
 Looks = tuple[Look, ...]

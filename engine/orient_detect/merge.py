@@ -1,19 +1,16 @@
 """Rotated non-maximum suppression: of the boxes that claim one object, the best stays."""
 
-from collections.abc import Callable, Sequence
-
 import numpy as np
 
-from .boxes import Bools, Detections, Floats, Ints, half_extents, normalised
-from .overlap import iou, shared_area
+from .boxes import Bools, Detections, Floats, Ints
+from .neighbours import close_pairs, pairs_between
+from .overlap import shared_area
 
-_SAME_CLASS_IOU = 0.3
+SAME_CLASS_IOU = 0.3
 _OTHER_CLASS_IOU = 0.65  # above a pitch's overlap with the running track around it
 _FRAGMENT_SHARE_INSIDE = 0.7
 _FRAGMENT_WIDTH_SHARE = 0.5
 _FRAGMENT_LENGTH_SHARE = 0.7
-_SEARCH_FACTOR = 1.2  # a rival's centre lies within the longer box, grown by this much
-_STRIP_HEIGHT = 16
 _SMALLEST_GROUP = 2048
 _PAIRS_AT_ONCE = 8192  # keeps the overlap's temporary arrays in the processor's cache
 
@@ -51,42 +48,6 @@ def thinned(found: Detections) -> Detections:
     return found[np.unique(keys, return_index=True)[1]]
 
 
-def averaged(
-    opinions: Sequence[Detections], says: Sequence[Callable[[Floats], Floats]]
-) -> Detections:
-    """One box for each object, with the mean score. An opinion that lacks it counts as zero.
-
-    `says` gives each opinion's weight for boxes of some lengths. At zero it adds no box either.
-    """
-    weighed = list(zip(opinions, says, strict=True))
-    best = suppress_duplicates(Detections.joined([o[say(o.boxes[:, 2]) > 0] for o, say in weighed]))
-    scores, voters, shifts = np.zeros(len(best)), np.zeros(len(best)), np.zeros((len(best), 5))
-    for opinion, say in weighed:
-        weights = say(best.boxes[:, 2])
-        voters += weights
-        rows, votes = _closest_of_class(best, opinion)
-        # Two near-squares can differ by a quarter turn and still be the same box.
-        quarters = np.round((votes.boxes[:, 4] - best.boxes[rows, 4]) / (np.pi / 2))
-        boxes = np.where(quarters[:, None] % 2, votes.boxes[:, [0, 1, 3, 2, 4]], votes.boxes)
-        boxes[:, 4] -= quarters * np.pi / 2
-        shares = weights[rows] * votes.scores
-        scores[rows] += shares
-        shifts[rows] += shares[:, None] * (boxes - best.boxes[rows])
-    boxes = normalised(best.boxes + shifts / np.fmax(scores, 1e-9)[:, None])
-    return Detections(boxes, scores / voters, best.labels)
-
-
-def _closest_of_class(found: Detections, others: Detections) -> tuple[Ints, Detections]:
-    """The rows of `found` that one of `others` agrees with, and the one that does so best."""
-    rows, other_rows = pairs_between(found.boxes, others.boxes)
-    a, b = found[rows], others[other_rows]
-    overlaps = iou(a.boxes, b.boxes)
-    agreeing = np.flatnonzero((a.labels == b.labels) & (overlaps > _SAME_CLASS_IOU))
-    agreeing = agreeing[np.argsort(-overlaps[agreeing], kind="stable")]
-    rows, firsts = np.unique(rows[agreeing], return_index=True)
-    return rows, b[agreeing[firsts]]
-
-
 def _survivors(found: Detections) -> Detections:
     """`found` is sorted, best first."""
     longer, shorter = close_pairs(found.boxes)
@@ -107,56 +68,6 @@ def _survivors(found: Detections) -> Detections:
     return found[kept]
 
 
-def close_pairs(boxes: Floats) -> tuple[Ints, Ints]:
-    """Each pair, once, in which the shorter box's centre is in or close to the longer box."""
-    ranks = np.argsort(np.argsort(boxes[:, 2]))
-    return _centres_near(boxes, boxes, ranks, ranks)
-
-
-def pairs_between(first: Floats, second: Floats) -> tuple[Ints, Ints]:
-    """The close pairs that have one box in each array, as rows of the two."""
-    ranks = np.split(np.argsort(np.argsort(np.append(first[:, 2], second[:, 2]))), [len(first)])
-    forth, back = _centres_near(first, second, *ranks), _centres_near(second, first, *ranks[::-1])
-    return np.append(forth[0], back[1]), np.append(forth[1], back[0])
-
-
-def _centres_near(
-    boxes: Floats, others: Floats, ranks: Ints, other_ranks: Ints
-) -> tuple[Ints, Ints]:
-    """For each box, the others of lower rank whose centres are near it.
-
-    The centres are sorted into horizontal strips, so time follows the number of boxes and pairs.
-    """
-    if len(boxes) == 0 or len(others) == 0:
-        return np.empty(0, np.int64), np.empty(0, np.int64)
-    reach = _SEARCH_FACTOR * half_extents(boxes)
-    origin = np.minimum((boxes[:, :2] - reach).min(axis=0), others[:, :2].min(axis=0))
-    (x, y), (other_x, other_y) = (boxes[:, :2] - origin).T, (others[:, :2] - origin).T
-    strip_length = max((x + reach[:, 0]).max(), other_x.max()) + 1
-    keys = other_y // _STRIP_HEIGHT * strip_length + other_x
-    order = np.argsort(keys)
-    first_strips, last_strips = ((y + sign * reach[:, 1]) // _STRIP_HEIGHT for sign in (-1, 1))
-    owners, strips = _ranges(first_strips.astype(np.int64), last_strips.astype(np.int64) + 1)
-    middles = strips * strip_length + x[owners]
-    starts, stops = np.searchsorted(keys[order], middles + np.outer([-1, 1], reach[owners, 0]))
-    queries, places = _ranges(starts, stops)
-    rows, near = owners[queries], order[places]
-
-    is_lower = other_ranks[near] < ranks[rows]
-    rows, near = rows[is_lower], near[is_lower]
-    cos, sin = np.cos(boxes[:, 4])[rows], np.sin(boxes[:, 4])[rows]
-    across = np.abs((other_y[near] - y[rows]) * cos - (other_x[near] - x[rows]) * sin)
-    is_close = across <= _SEARCH_FACTOR / 2 * np.maximum(boxes[:, 3][rows], others[:, 3][near])
-    return rows[is_close], near[is_close]
-
-
-def _ranges(starts: Ints, stops: Ints) -> tuple[Ints, Ints]:
-    """Every integer of every range, with the index of its range."""
-    lengths = stops - starts
-    owners = np.repeat(np.arange(len(starts)), lengths)
-    return owners, np.arange(len(owners)) + (stops - np.cumsum(lengths))[owners]
-
-
 def _same_object(found: Detections, first: Ints, second: Ints) -> Bools:
     same = np.empty(len(first), bool)
     for start in range(0, len(first), _PAIRS_AT_ONCE):
@@ -167,7 +78,7 @@ def _same_object(found: Detections, first: Ints, second: Ints) -> Bools:
         is_part = _is_fragment(a.boxes, b.boxes, shared) | _is_fragment(b.boxes, a.boxes, shared)
         same[rows] = np.where(
             a.labels == b.labels,
-            (shared > _SAME_CLASS_IOU * union) | is_part,
+            (shared > SAME_CLASS_IOU * union) | is_part,
             shared > _OTHER_CLASS_IOU * union,
         )
     return same

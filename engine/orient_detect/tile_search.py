@@ -11,8 +11,10 @@ from .card import Card
 from .imagery import Imagery
 from .looks import PLAIN, Looks, candidates
 from .merge import suppress_duplicates, thinned
+from .model_file import ULTRALYTICS
 from .runners import Runner
 from .tiles import Rect, Tile, Tiling
+from .voting import RUNNER_UP_SHARE, steadied
 
 
 class Pass(NamedTuple):
@@ -46,7 +48,7 @@ class TileSearch:
             self.runner,
             {tile: patch.padded_to(tile.window).pixels for tile, patch in patches.items()},
             sweep.tiling.halo,
-            self.card.lowest_raw_score(self.min_score),
+            self.card.lowest_raw_score(self.min_score * RUNNER_UP_SHARE),
         )
         results = dict.fromkeys(tiles, TileResult(Detections.joined(), 0))
         for (tile, (_, valid)), rows in zip(patches.items(), outputs, strict=True):
@@ -71,9 +73,10 @@ class TileSearch:
             & (found.scores >= self.min_score)
             & (found.boxes[:, 2] * sweep.reduction >= sweep.shortest)
         )
-        return suppress_duplicates(thinned(found[is_owned])).moved(
-            *tile.window[:2], scale=sweep.reduction
-        )
+        winners = suppress_duplicates(thinned(found[is_owned]))
+        if self.card.architecture != ULTRALYTICS:  # whose users expect its very boxes
+            winners = steadied(winners, found)
+        return winners.moved(*tile.window[:2], scale=sweep.reduction)
 
 
 def reduced_extent(imagery: Imagery, reduction: float) -> Rect:

@@ -98,7 +98,9 @@ def test_an_area_of_interest_may_be_in_another_crs_and_cross_itself(
     assert len(geopandas.read_file(tmp_path / "out.gpkg")) == pytest.approx(inside.sum(), abs=1)
 
 
-def test_a_killed_job_resumes_and_ends_with_the_same_boxes(cli, scene_path, tmp_path, journals):
+def test_a_killed_job_resumes_and_ends_with_the_same_boxes(cli, scene_path, tmp_path, monkeypatch):
+    journals = tmp_path / "cache"  # on a busy machine, other tests' failed jobs leave journals
+    monkeypatch.setenv("ORIENT_DETECT_CACHE", str(journals))
     large = repeated(scene_path, tmp_path / "large.vrt", 12)
     command = [sys.executable, "-m", "orient_detect", "detect", large, "-o", tmp_path / "a.gpkg"]
     with subprocess.Popen(command) as process:

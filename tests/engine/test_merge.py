@@ -5,10 +5,12 @@ from hypothesis import strategies as st
 
 from orient_detect.boxes import Detections, normalised
 from orient_detect.looks import CLOSE, PLAIN
-from orient_detect.merge import averaged, close_pairs, suppress_duplicates, without_fragments
+from orient_detect.merge import suppress_duplicates, without_fragments
+from orient_detect.neighbours import close_pairs
 from orient_detect.overlap import iou
 from orient_detect.seams import SeamMerger
 from orient_detect.tiles import Rect, Tiling, tiles_over
+from orient_detect.voting import averaged, steadied
 from support.shapes import boxes
 
 crowds = st.lists(boxes, min_size=1, max_size=25).map(lambda b: normalised(np.concatenate(b)))
@@ -41,6 +43,28 @@ def test_a_ship_inside_a_harbour_is_two_boxes():
 def test_a_suppressed_box_suppresses_nothing():
     chain = detections([[x, 0, 20, 10, 0] for x in (0, 8, 16)])
     assert suppress_duplicates(chain).boxes[:, 0].tolist() == [0, 16]
+
+
+def test_a_box_does_not_jump_when_another_candidate_wins_by_a_hair():
+    rivals = [[50, 50, 18, 8, 0.05], [51, 50.5, 20, 8, np.pi - 0.05]]
+    for scores in ([0.801, 0.8], [0.8, 0.801]):
+        found = detections(rivals, None, scores)
+        steady = steadied(suppress_duplicates(found), found)
+        assert iou(steady.boxes, np.array([[50.5, 50.25, 19, 8, 0]])) > 0.97
+        assert steady.scores.tolist() == [0.801]
+
+
+def test_a_neighbour_another_class_and_a_far_weaker_candidate_do_not_move_a_box():
+    car, shifted, beside = [50, 50, 18, 8, 0], [51, 50, 18, 8, 0], [50, 54.5, 18, 8, 0]
+    found = detections([car, shifted, shifted, beside], [0, 1, 0, 0], [0.8, 0.79, 0.5, 0.79])
+    assert steadied(found[:1], found).boxes == pytest.approx(np.array([car]))
+
+
+@given(crowds)
+def test_steadied_boxes_stay_on_their_winners(rows):
+    found = detections(rows)
+    winners = suppress_duplicates(found)
+    assert (iou(steadied(winners, found).boxes, winners.boxes) > 0.3).all()
 
 
 def test_opinions_are_averaged_across_the_ends_of_the_angle_range_and_a_quarter_turn():

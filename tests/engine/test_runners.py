@@ -77,6 +77,14 @@ def test_openvino_meets_few_numbers_of_cells_as_it_keeps_memory_for_each(scene):
 
 
 @needs_openvino
+def test_openvino_gives_each_candidate_once(scene):
+    from orient_detect.runners.openvino_runner import OpenVinoRunner
+
+    (rows,) = OpenVinoRunner(open_model("vodet")).run([scene.pixels[:, :64, :64].copy()], 0)
+    assert len(np.unique(rows, axis=0)) == len(rows) > 64
+
+
+@needs_openvino
 def test_openvino_s_telemetry_is_never_loaded():
     script = "import sys, orient_detect.runners.openvino_runner; print(*sys.modules)"
     assert b"telemetry" not in subprocess.check_output([sys.executable, "-c", script])

@@ -55,14 +55,14 @@ class OpenVinoRunner:
             for tile in tiles:
                 request.start_async([np.ascontiguousarray(tile[None]), floor], share_inputs=True)
                 request.wait()
-                results.append(request.get_output_tensor().data.copy())
+                results.append(_without_padding(request.get_output_tensor().data))
             return results
         finally:
             self._idle.put(request)
 
 
 def _pad_picked_cells(graph: Any) -> None:
-    """Repeat the first cell until the picked ones number a power of two. Merging drops the copies.
+    """Repeat the first cell until the picked ones number a power of two.
 
     OpenVINO compiles the branches anew for each number, and keeps over a megabyte each time.
     """
@@ -77,6 +77,13 @@ def _pad_picked_cells(graph: Any) -> None:
     padded = opset13.pad(picked, np.zeros(2, "i8"), missing, "constant")
     for reader in readers:
         reader.replace_source_output(padded.output(0))
+
+
+def _without_padding(rows: Floats) -> Floats:
+    """The first cell's copies come last, and would each get a vote."""
+    is_first_cell = (rows[:, 8:] == rows[:1, 8:]).all(axis=1)
+    real: Floats = rows[~is_first_cell | np.logical_and.accumulate(is_first_cell)]
+    return real
 
 
 def _quantise(graph: Any, ranges: dict[str, tuple[float, float]]) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 from orient_detect.boxes import Bools, Detections, Floats, Ints
 from orient_detect.card import Card
 from orient_detect.imagery import ArrayImagery, Imagery
-from orient_detect.merge import pairs_between
+from orient_detect.neighbours import pairs_between
 from orient_detect.overlap import iou_with_outlines
 from orient_detect.runners import Runner
 from orient_detect.search import Search
