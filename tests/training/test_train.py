@@ -17,7 +17,7 @@ from orient_detect.model_file import open_model
 from orient_detect.networks.weights import load_detector
 from orient_detect.overlap import iou
 from orient_detect.runners import open_runner
-from orient_detect_training import keeper
+from orient_detect_training import keeper, validation
 from orient_detect_training.datasets import read_dataset
 from orient_detect_training.job import TrainingJob
 from orient_detect_training.mining import with_hard_background
@@ -137,6 +137,14 @@ def test_a_long_recipe_ends_by_setting_thresholds_on_all_scenes(data, tmp_path):
     assert final.card.thresholds != trained.card.thresholds
     assert final.card.scores["classes"]["ship"]["ap50"] > 80
     assert (final.weights(), final.ranges()) == (trained.weights(), trained.ranges())
+
+
+def test_thresholds_are_set_on_a_sample_of_a_large_dataset(data, tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(validation, "_MOST_PIXELS", 1000)
+    path, labels = tmp_path / "m.onnx", DatasetFolder(data, val=data)
+    list(TrainingJob(labels, path, "vodet", epochs=1, recipe="polish", crop=128, batch=4).run())
+    assert "Searching 1 images to set the thresholds" in caplog.text
+    assert "Searching 1 images for hard background" not in caplog.text
 
 
 def test_the_paper_s_recipe_runs_and_mgar_can_take_vodet_s_backbone(cli, data, tmp_path):

@@ -1,6 +1,7 @@
 """Score and calibrate a network in training, with the same search that users run."""
 
 import logging
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -22,6 +23,7 @@ from .sources import MOST_STAND_INS, Split
 log = logging.getLogger("orient_detect")
 
 _LABELS_FOR_FULL_SAY, _LABELS_TO_CHOOSE_BY = 50, 10
+_MOST_PIXELS = 10**9  # searched for thresholds, with even the faintest boxes held in memory
 
 
 class Validator:
@@ -44,8 +46,10 @@ class Validator:
     def with_all_scenes(self, model: Model, device: str) -> Card:
         """The model's card, with thresholds that the taught images have a say in too."""
         card, runner, split = model.card, open_runner(model, device), self._split
-        log.warning("Searching %d images to set the thresholds.", len(split.taught.images))
-        taught, withheld = (self._raw(runner, card, each) for each in (split.taught, split.scored))
+        pixels = sum(math.prod(image.size) for image in split.taught.images)
+        sample = replace(split.taught, images=split.taught.images[:: pixels // _MOST_PIXELS + 1])
+        log.warning("Searching %d images to set the thresholds.", len(sample.images))
+        taught, withheld = (self._raw(runner, card, each) for each in (sample, split.scored))
         priors = thresholds_to_lean_on(card, taught, withheld)
         return self._scored(replace(card, thresholds=priors), withheld)
 

@@ -30,10 +30,10 @@ def count_thresholds(card: Card, evaluation: Evaluation) -> dict[str, float]:
     thresholds = dict.fromkeys(card.classes, pooled) | card.thresholds
     # Chips of a map are not scenes: they show the very imagery that the model is meant for.
     scenes = {image.scene for image in evaluation.dataset.images if not image.is_map_chip}
+    has_many_scenes = len(scenes) >= _MANY_SCENES
     for name in rankings.keys() & card.classes:
         own, labels = _balancing_score([rankings[name]]), rankings[name].label_count
         trust = labels / (labels + _LABELS_FOR_HALF_TRUST)
-        has_many_scenes = len(scenes) >= _MANY_SCENES
         may_fall = name in card.thresholds or (has_many_scenes and labels >= _MANY_LABELS)
         if has_many_scenes and may_fall:
             spread = _effective_scenes(evaluation, name)
