@@ -11,20 +11,23 @@ from .neighbours import centres_in, pairs_between
 from .overlap import iou
 
 RUNNER_UP_SHARE = 0.75  # of the winner's score; a candidate with less has no vote
+_LEAST_IOU = 0.6  # with less, boxes in a tight row of lorries pull on each other
 _MIDDLE = (1, 1, 0.25, 0.25, 1)  # the part of a box in which its voters' centres lie
 
 
 def steadied(winners: Detections, candidates: Detections) -> Detections:
     """Each winner's box becomes the mean of its own and its runners-up's. Scores stay.
 
-    Several cells find an object, and rounding can decide which of them wins. Their mean does not
-    jump when it does, and is closer to the object.
+    Several cells find an object, and rounding can decide which of them wins. Their mean moves far
+    less when it does, and is closer to the object.
     """
     rows, near = centres_in(winners.boxes * _MIDDLE, candidates.boxes)
-    margins = candidates.scores[near] - RUNNER_UP_SHARE * winners.scores[rows]
+    # A far better candidate that did not win belongs to a neighbour.
+    scores = candidates.scores[near], winners.scores[rows]
+    margins = np.minimum(*scores) - RUNNER_UP_SHARE * np.maximum(*scores)
     may_vote = (margins > 0) & (candidates.labels[near] == winners.labels[rows])
     rows, votes = rows[may_vote], candidates.boxes[near[may_vote]]
-    weights = margins[may_vote] * np.fmax(iou(winners.boxes[rows], votes) - SAME_CLASS_IOU, 0)
+    weights = margins[may_vote] * np.fmax(iou(winners.boxes[rows], votes) - _LEAST_IOU, 0)
     pulls = weights * _differences(votes, winners.boxes[rows]).T
     totals, *shifts = (np.bincount(rows, each, len(winners)) for each in (weights, *pulls))
     return replace(winners, boxes=normalised(winners.boxes + (shifts / np.fmax(totals, 1e-9)).T))

@@ -45,19 +45,20 @@ def test_a_suppressed_box_suppresses_nothing():
     assert suppress_duplicates(chain).boxes[:, 0].tolist() == [0, 16]
 
 
-def test_a_box_does_not_jump_when_another_candidate_wins_by_a_hair():
-    rivals = [[50, 50, 18, 8, 0.05], [51, 50.5, 20, 8, np.pi - 0.05]]
-    for scores in ([0.801, 0.8], [0.8, 0.801]):
-        found = detections(rivals, None, scores)
-        steady = steadied(suppress_duplicates(found), found)
-        assert iou(steady.boxes, np.array([[50.5, 50.25, 19, 8, 0]])) > 0.97
-        assert steady.scores.tolist() == [0.801]
+def test_a_box_hardly_moves_when_another_candidate_wins_by_a_hair():
+    rivals = np.array([[50, 50, 18, 8, 0.02], [50.5, 50.3, 19, 8, np.pi - 0.02]])
+    outcomes = [detections(rivals, None, scores) for scores in ([0.801, 0.8], [0.8, 0.801])]
+    first, second = (steadied(suppress_duplicates(found), found) for found in outcomes)
+    assert iou(*rivals) < 0.9
+    assert iou(first.boxes, second.boxes) > 0.95
+    assert first.scores.tolist() == second.scores.tolist() == [0.801]
 
 
-def test_a_neighbour_another_class_and_a_far_weaker_candidate_do_not_move_a_box():
+def test_a_neighbour_another_class_and_a_far_different_score_do_not_move_a_box():
     car, shifted, beside = [50, 50, 18, 8, 0], [51, 50, 18, 8, 0], [50, 54.5, 18, 8, 0]
     found = detections([car, shifted, shifted, beside], [0, 1, 0, 0], [0.8, 0.79, 0.5, 0.79])
     assert steadied(found[:1], found).boxes == pytest.approx(np.array([car]))
+    assert steadied(found[2:3], found).boxes == pytest.approx(np.array([shifted]))
 
 
 @given(crowds)
