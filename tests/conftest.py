@@ -7,9 +7,8 @@ pytest_plugins = [] if find_spec("qgis") else ["support.fixtures"]
 
 
 @pytest.fixture(scope="session", autouse=True)
-def journals(tmp_path_factory):
+def own_cache(tmp_path_factory):
     """Keeps the tests out of the user's cache folder."""
     with pytest.MonkeyPatch.context() as patch:
-        folder = tmp_path_factory.mktemp("journals")
-        patch.setenv("ORIENT_DETECT_CACHE", str(folder))
-        yield folder
+        patch.setenv("ORIENT_DETECT_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield

@@ -42,19 +42,20 @@ class Card:
 
     def calibrated(self, raw_scores: Floats, labels: Ints) -> Floats:
         """Scores with their odds scaled so that each class's threshold lands on 0.5."""
-        return _odds_scaled(raw_scores, 1 - self._thresholds()[labels])
+        return odds_scaled(raw_scores, 1 / self._threshold_odds()[labels])
 
     def raw_scores(self, score: float) -> Floats:
         """For each class, the raw score that becomes `score`."""
-        return _odds_scaled(np.array(score), self._thresholds())
+        return odds_scaled(np.array(score), self._threshold_odds())
 
     def lowest_raw_score(self, score: float) -> float:
         """No raw score below this reaches `score` in any class."""
         return float(self.raw_scores(score).min())
 
-    def _thresholds(self) -> Floats:
-        return np.array([self.thresholds.get(name, 0.5) for name in self.classes])
+    def _threshold_odds(self) -> Floats:
+        thresholds = np.array([self.thresholds.get(name, 0.5) for name in self.classes])
+        return thresholds / (1 - thresholds)
 
 
-def _odds_scaled(scores: Floats, factors: Floats) -> Floats:
-    return scores * factors / (scores * factors + (1 - scores) * (1 - factors))
+def odds_scaled(scores: Floats, factors: Floats) -> Floats:
+    return scores * factors / (scores * factors + (1 - scores))

@@ -12,6 +12,7 @@ from .imagery import Imagery
 from .looks import PLAIN, Looks, candidates
 from .merge import suppress_duplicates, thinned
 from .model_file import ULTRALYTICS
+from .overhang import with_overhangs_doubted
 from .runners import Runner
 from .tiles import Rect, Tile, Tiling
 from .voting import RUNNER_UP_SHARE, steadied
@@ -43,12 +44,13 @@ class TileSearch:
             tile: imagery.read(tile.window.within(extent), sweep.reduction) for tile in tiles
         }
         patches = {tile: patch for tile, patch in patches.items() if patch.valid.any()}
+        lowest = self.min_score * (RUNNER_UP_SHARE if self._has_vote(sweep) else 1)
         outputs = candidates(
             sweep.looks,
             self.runner,
             {tile: patch.padded_to(tile.window).pixels for tile, patch in patches.items()},
             sweep.tiling.halo,
-            self.card.lowest_raw_score(self.min_score * RUNNER_UP_SHARE),
+            self.card.lowest_raw_score(lowest),
         )
         results = dict.fromkeys(tiles, TileResult(Detections.joined(), 0))
         for (tile, (_, valid)), rows in zip(patches.items(), outputs, strict=True):
@@ -74,9 +76,21 @@ class TileSearch:
             & (found.boxes[:, 2] * sweep.reduction >= sweep.shortest)
         )
         winners = suppress_duplicates(thinned(found[is_owned]))
-        if self.card.architecture != ULTRALYTICS:  # whose users expect its very boxes
+        if self._has_vote(sweep):
             winners = steadied(winners, found)
-        return winners.moved(*tile.window[:2], scale=sweep.reduction)
+        winners = winners.moved(*tile.window[:2])
+        if not self._is_imported:
+            winners = with_overhangs_doubted(winners, image)
+        return winners[winners.scores >= self.min_score].moved(0, 0, sweep.reduction)
+
+    @property
+    def _is_imported(self) -> bool:
+        """Users of an Ultralytics model expect its very boxes and scores."""
+        return self.card.architecture == ULTRALYTICS
+
+    def _has_vote(self, sweep: Pass) -> bool:
+        """Several looks arrive averaged already."""
+        return sweep.looks == PLAIN and not self._is_imported
 
 
 def reduced_extent(imagery: Imagery, reduction: float) -> Rect:

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from orient_detect.boxes import Bools, Floats, Ints, Pixels, half_extents, normalised
-from orient_detect.overlap import shared_area
+from orient_detect.overhang import share_inside
 from orient_detect.tiles import Rect
 from orient_detect.warp import warped
 
@@ -71,10 +71,9 @@ class Crop(NamedTuple):
         middle = np.array(self.extent[2:]) / 2
         near = (np.abs(self.boxes[:, :2] - middle) < middle + half_extents(self.boxes)).all(axis=1)
         boxes = self.boxes[near]
-        visible_area = shared_area(boxes, np.array([[*middle, *(2 * middle), 0]]))
-        area = boxes[:, 2] * boxes[:, 3]
-        ignored = self.ignored[near] | (visible_area < _LEAST_VISIBLE_SHARE * area)
-        kept = (visible_area >= _SLIVER_SHARE * area) | (boxes[:, 2] > min(self.extent[2:]))
+        visible = share_inside(boxes, self.extent)
+        ignored = self.ignored[near] | (visible < _LEAST_VISIBLE_SHARE)
+        kept = (visible >= _SLIVER_SHARE) | (boxes[:, 2] > min(self.extent[2:]))
         return self._replace(
             boxes=boxes[kept], labels=self.labels[near][kept], ignored=ignored[kept]
         )
