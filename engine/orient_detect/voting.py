@@ -28,9 +28,7 @@ def steadied(winners: Detections, candidates: Detections) -> Detections:
     may_vote = (margins > 0) & (candidates.labels[near] == winners.labels[rows])
     rows, votes = rows[may_vote], candidates.boxes[near[may_vote]]
     weights = margins[may_vote] * np.fmax(iou(winners.boxes[rows], votes) - _LEAST_IOU, 0)
-    pulls = weights * _differences(votes, winners.boxes[rows]).T
-    totals, *shifts = (np.bincount(rows, each, len(winners)) for each in (weights, *pulls))
-    return replace(winners, boxes=normalised(winners.boxes + (shifts / np.fmax(totals, 1e-9)).T))
+    return replace(winners, boxes=_means(winners.boxes, rows, votes, weights))
 
 
 def averaged(
@@ -42,16 +40,22 @@ def averaged(
     """
     weighed = list(zip(opinions, says, strict=True))
     best = suppress_duplicates(Detections.joined([o[say(o.boxes[:, 2]) > 0] for o, say in weighed]))
-    scores, voters, shifts = np.zeros(len(best)), np.zeros(len(best)), np.zeros((len(best), 5))
+    voters, ballots = np.zeros(len(best)), []
     for opinion, say in weighed:
         weights = say(best.boxes[:, 2])
         voters += weights
         rows, votes = _closest_of_class(best, opinion)
-        shares = weights[rows] * votes.scores
-        scores[rows] += shares
-        shifts[rows] += shares[:, None] * _differences(votes.boxes, best.boxes[rows])
-    boxes = normalised(best.boxes + shifts / np.fmax(scores, 1e-9)[:, None])
-    return Detections(boxes, scores / voters, best.labels)
+        ballots.append((rows, votes.boxes, weights[rows] * votes.scores))
+    rows, boxes, shares = map(np.concatenate, zip(*ballots, strict=True))
+    scores = np.bincount(rows, shares, len(best)) / voters
+    return Detections(_means(best.boxes, rows, boxes, shares), scores, best.labels)
+
+
+def _means(boxes: Floats, rows: Ints, votes: Floats, weights: Floats) -> Floats:
+    """Each of `boxes` becomes the weighted mean of the votes for its row, if it has any."""
+    pulls = weights * _differences(votes, boxes[rows]).T
+    totals, *shifts = (np.bincount(rows, each, len(boxes)) for each in (weights, *pulls))
+    return normalised(boxes + (shifts / np.fmax(totals, 1e-9)).T)
 
 
 def _closest_of_class(found: Detections, others: Detections) -> tuple[Ints, Detections]:
