@@ -11,8 +11,10 @@ import time
 import numpy as np
 import pytest
 import torch
+from click.testing import CliRunner
 
 import orient_detect
+from devtools import average_models
 from orient_detect.model_file import open_model
 from orient_detect.networks.weights import load_detector
 from orient_detect.overlap import iou
@@ -137,6 +139,26 @@ def test_a_long_recipe_ends_by_setting_thresholds_on_all_scenes(data, tmp_path):
     assert final.card.thresholds != trained.card.thresholds
     assert final.card.scores["classes"]["ship"]["ap50"] > 80
     assert (final.weights(), final.ranges()) == (trained.weights(), trained.ranges())
+
+
+def test_a_model_is_averaged_with_its_own_parent_only(cli, tmp_path):
+    data, child, mean = drawn_dota(tmp_path / "data"), tmp_path / "a.onnx", tmp_path / "b.onnx"
+    cli("train", "--data", data, "--from", "vodet", "-o", child, "--epochs", 1, *QUICK)
+    refused, done = (
+        CliRunner().invoke(average_models.main, map(str, [old, child, "--data", data, "-o", mean]))
+        for old in ("mgar", "vodet")
+    )
+    assert "was not trained from mgar" in refused.stderr
+    assert done.exit_code == 0
+    first, second, between = (
+        torch.nn.utils.parameters_to_vector(
+            weight.contiguous() for weight in load_detector(open_model(path)).parameters()
+        )
+        for path in ("vodet", child, mean)
+    )
+    half_way = (second - first).norm().item() / 2
+    distances = [(between - end).norm().item() for end in (first, second)]
+    assert distances == pytest.approx([half_way] * 2, rel=0.1)
 
 
 def test_thresholds_are_set_on_a_sample_of_a_large_dataset(data, tmp_path, monkeypatch, caplog):
