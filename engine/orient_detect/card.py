@@ -53,7 +53,7 @@ class Card:
         return float(self.raw_scores(score).min())
 
     def _threshold_odds(self) -> Floats:
-        thresholds = np.array([self.thresholds.get(name, 0.5) for name in self.classes])
+        thresholds: Floats = np.array([self.thresholds.get(name, 0.5) for name in self.classes])
         return thresholds / (1 - thresholds)
 
 
