@@ -12,6 +12,7 @@ import click
 
 from orient_detect.model_file import open_model
 from orient_detect.networks.weights import load_detector, weight_bytes
+from orient_detect.whole_file import check_output
 from orient_detect_training.export import replace_card, save_model
 from orient_detect_training.ranges import typical_crops
 from orient_detect_training.sources import DatasetFolder
@@ -24,9 +25,17 @@ from orient_detect_training.validation import Validator
 @click.option("--data", required=True, type=Path, help="The dataset that both learned from.")
 @click.option("--pixel-sizes", type=Path, help="As for train.")
 @click.option("-o", "--output", required=True, type=Path)
+@click.option("--overwrite", is_flag=True)
 def main(
-    parent_path: str, child_path: str, data: Path, pixel_sizes: Path | None, output: Path
+    parent_path: str,
+    child_path: str,
+    data: Path,
+    pixel_sizes: Path | None,
+    output: Path,
+    *,
+    overwrite: bool,
 ) -> None:
+    check_output(output, overwrite=overwrite)
     parent, child = open_model(parent_path), open_model(child_path)
     if child.card.training.get("before") != parent.card.training:
         raise click.UsageError(f"{child_path} was not trained from {parent_path}.")

@@ -161,6 +161,15 @@ def test_a_model_is_averaged_with_its_own_parent_only(cli, tmp_path):
     assert distances == pytest.approx([half_way] * 2, rel=0.1)
 
 
+def test_averaging_never_overwrites_a_model(data, tmp_path):
+    (path := tmp_path / "m.onnx").write_text("mine")
+    result = CliRunner().invoke(
+        average_models.main, map(str, ["a", "b", "--data", data, "-o", path])
+    )
+    assert "exists" in str(result.exception)
+    assert path.read_text() == "mine"
+
+
 def test_thresholds_are_set_on_a_sample_of_a_large_dataset(data, tmp_path, monkeypatch, caplog):
     monkeypatch.setattr(validation, "_MOST_PIXELS", 1000)
     path, labels = tmp_path / "m.onnx", DatasetFolder(data, val=data)
