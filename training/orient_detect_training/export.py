@@ -1,11 +1,12 @@
 """Write a network and its card as one model file."""
 
 import base64
+import io
 import json
-import logging
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import onnx
 import torch
@@ -15,8 +16,7 @@ from orient_detect.card import Card
 from orient_detect.model_file import CARD_KEY, RANGES_KEY, WEIGHTS_KEY
 from orient_detect.networks.detector import Detector
 from orient_detect.networks.weights import detector_from_bytes
-from orient_detect.settings import LARGEST_TILE
-from orient_detect.tiles import ALIGNMENT, HALO
+from orient_detect.tiles import ALIGNMENT
 from orient_detect.whole_file import write_whole
 
 from .ranges import measured_ranges
@@ -40,24 +40,18 @@ def replace_card(path: Path, card: Card) -> None:
 
 
 def _graph(network: Detector) -> onnx.ModelProto:
+    """By tracing, which takes half a second. Torch's newer exporter takes fifteen."""
     example = torch.zeros(1, 3, 4 * ALIGNMENT, 6 * ALIGNMENT, dtype=torch.uint8), torch.tensor(0.0)
-    most = (LARGEST_TILE + 2 * HALO) // ALIGNMENT
-    rows, columns = torch.export.dims("rows", "columns", max=most)
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    file: Any = io.BytesIO()
     with warnings.catch_warnings(action="ignore"):  # about torch's own internals
-        program = torch.onnx.export(
+        torch.onnx.export(
             network.eval(),
             example,
+            file,
             input_names=["pixels", "threshold"],
             output_names=["candidates"],
-            dynamic_shapes=({2: ALIGNMENT * rows, 3: ALIGNMENT * columns}, None),
+            dynamic_axes={"pixels": {2: "height", 3: "width"}, "candidates": {0: "rows"}},
             opset_version=18,
-            verbose=False,
+            dynamo=False,
         )
-    assert program is not None
-    model: onnx.ModelProto = program.model_proto
-    graph = model.graph
-    # The exporter notes stack traces here, with the paths of the machine that trained the model.
-    for part in (graph, *graph.node, *graph.input, *graph.output, *graph.value_info):
-        part.ClearField("metadata_props")
-    return model
+    return onnx.load_from_string(file.getvalue())

@@ -81,6 +81,6 @@ class Keeper:
 
 
 def _exports_by(seconds: float) -> int:
-    """The first comes early, so that a killed run leaves a model. Each takes a few seconds."""
+    """The first comes early, so that a killed run leaves a model. Each takes a second or two."""
     early = sum(seconds >= _FIRST_EXPORT_SECONDS * factor for factor in (1, 4, 10))
     return early + int(seconds // _EXPORT_SECONDS)

@@ -48,7 +48,7 @@ class MgarHead(Head):
 
     def boxes(self, predicted: Predictions) -> Tensor:
         degrees = self.coding.decode(predicted.angle_logits, predicted.geometry[:, 4:])
-        return torch.cat([predicted.geometry[:, :4], degrees.deg2rad()[:, None]], dim=1)
+        return torch.cat([predicted.geometry[:, :4], degrees[:, None] * (torch.pi / 180)], dim=1)
 
     def class_shares(self, logits: Tensor) -> Tensor:
         return logits.softmax(-1)

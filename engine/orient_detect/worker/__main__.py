@@ -18,7 +18,7 @@ from .models import cards, warm_model
 channel = Channel()
 with suppress(ModelError):  # a run with this model will tell the user
     warm_model(DEFAULT_MODEL)
-can_train = all(map(find_spec, ("torch", "timm", "onnxscript")))
+can_train = all(map(find_spec, ("torch", "timm", "onnx")))
 versions = {"Python": platform.python_version(), "GDAL": rasterio.__gdal_version__}
 for name in ("numpy", "onnxruntime", "openvino", "rasterio", "torch"):
     with suppress(PackageNotFoundError):
