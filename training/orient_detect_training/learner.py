@@ -9,8 +9,9 @@ import torch
 from torch import Tensor, nn
 
 from orient_detect.networks.detector import Detector
+from orient_detect.networks.head import Cells
 
-from .cpu_tuning import avoid_slow_kernels, keep_freed_memory
+from .cpu_tuning import avoid_slow_kernels, has_bfloat16, keep_freed_memory
 from .cuda_graphs import ReplayedBody
 from .feed.batch import Batch
 from .losses import detection_loss
@@ -47,7 +48,7 @@ class Learner:
             torch.autocast,
             team.device.type,
             torch.bfloat16,
-            enabled=_has_bfloat16(team.device),
+            enabled=has_bfloat16(team.device),
             cache_enabled=False,  # a recording must cast the weights anew at each replay
         )
         self._body: nn.Module | ReplayedBody = nn.Sequential(network.backbone, network.neck)
@@ -87,16 +88,21 @@ class Learner:
         """Fill the gradients, and return the loss on the labels."""
         with self._autocast():
             cells = self._network.head(self._body(batch.pixels.float()))
-            seen = self._teacher.look(batch.pixels) if self._teacher else None
-        head, background, straying = self._network.head, None, torch.zeros(())
-        if self._teacher:
-            background, straying = self._teacher.advice(head, cells, seen, batch)
-        as_published = self._recipe.loss_as_published
-        loss = detection_loss(head, cells, batch, background, as_published=as_published)
+        loss, straying = self._losses(cells, batch)
         torch.autograd.backward(loss + straying)
         if isinstance(self._body, ReplayedBody):
             self._body.backward()
         return loss
+
+    def _losses(self, cells: Cells, batch: Batch) -> tuple[Tensor, Tensor]:
+        """On the labels, and for straying from a teacher."""
+        head, background, straying = self._network.head, None, torch.zeros(())
+        if self._teacher:
+            with self._autocast():
+                seen = self._teacher.look(batch.pixels)
+            background, straying = self._teacher.advice(head, cells, seen, batch)
+        as_published = self._recipe.loss_as_published
+        return detection_loss(head, cells, batch, background, as_published=as_published), straying
 
     def state_dict(self) -> dict[str, Any]:
         return {
@@ -111,10 +117,3 @@ class Learner:
         self.averaged.load_state_dict(state["averaged"])
         self._optimiser.load_state_dict(state["optimiser"])
         self.spent = Spent(**state["spent"])
-
-
-def _has_bfloat16(device: torch.device) -> bool:
-    """Where it is only emulated, it is slower than full precision."""
-    if device.type == "cuda":
-        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    return device.type == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())

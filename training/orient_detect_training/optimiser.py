@@ -1,11 +1,13 @@
 """The recipes' optimisers, behind one step."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
+from .cpu_tuning import WithoutBfloat16, has_bfloat16
 from .cuda_graphs import recorded
 from .recipe import Recipe
 
@@ -68,15 +70,17 @@ class _Muon:
             self._changes, lr=1, weight_decay=1, adjust_lr_fn="match_rms_adamw"
         )
         self._replay: Callable[[], None] | None = None
+        self._precision = nullcontext if has_bfloat16(weights[0].device) else WithoutBfloat16
 
     def step(self, rate: float) -> None:
         torch._foreach_copy_(
             self._gradients,
             [_as_matrix(torch.zeros_like(w) if w.grad is None else w.grad) for w in self._weights],
         )
-        (self._replay or self.directions.step)()
-        if self._changes[0].is_cuda and not self._replay:
-            self._replay, _ = recorded(self.directions.step)
+        with self._precision():
+            (self._replay or self.directions.step)()
+            if self._changes[0].is_cuda and not self._replay:
+                self._replay, _ = recorded(self.directions.step)
         torch._foreach_mul_(self._matrices, 1 - rate * self._weight_decay)
         torch._foreach_add_(self._matrices, self._changes, alpha=rate)
 
