@@ -49,7 +49,7 @@ class Trainer:
         share, augmentation = self._share_of(spent), None
         while True:
             if augmentation != (augmentation := self.recipe.augmentation_at(share)):
-                batches = self._batches(augmentation, learner)
+                batches = self.batches(augmentation, learner)
             loss = learner.learn(next(batches), share)
             spent.seconds = time.monotonic() - started
             share, scores = (
@@ -65,7 +65,7 @@ class Trainer:
     def _share_of(self, spent: Spent) -> float:
         return self.budget.share_spent(spent.seconds, spent.pixels / self._epoch_pixels)
 
-    def _batches(self, augmentation: Augmentation, learner: Learner) -> Iterator[Batch]:
+    def batches(self, augmentation: Augmentation, learner: Learner) -> Iterator[Batch]:
         team = self.team
         seed = [self.seed, team.rank, learner.spent.steps]
         stream = CropStream(

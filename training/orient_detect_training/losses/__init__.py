@@ -6,6 +6,7 @@ from orient_detect.networks.head import Cells, Head
 from orient_detect.networks.mgar import MgarHead
 
 from ..feed.batch import Batch
+from .adacfps import adacfps
 from .mgar import mgar_loss
 from .pairs import Background
 from .vodet import vodet_loss
@@ -22,4 +23,5 @@ def detection_loss(
     background = background or Background.everywhere(cells)
     if isinstance(head, MgarHead):
         return mgar_loss(head, cells, batch, background, as_published)
-    return vodet_loss(head, cells, batch, background, as_published)
+    positives = adacfps(head, cells, batch)
+    return vodet_loss(head, cells, batch, positives, background, as_published=as_published)

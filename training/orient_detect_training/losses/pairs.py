@@ -114,7 +114,10 @@ def summed_loss(
 
 
 def _says(batch: Batch) -> Tensor:
+    return says_in_crowds(batch.labels * len(batch.pixels) + batch.images, (~batch.ignored).float())
+
+
+def says_in_crowds(groups: Tensor, counts: Tensor) -> Tensor:
     """Each box's weight. A full car park must not drown out the two courts in the next crop."""
-    groups = batch.labels * len(batch.pixels) + batch.images
-    crowds = torch.bincount(groups, (~batch.ignored).float())[groups].clamp(min=1)
+    crowds = torch.bincount(groups, counts)[groups].clamp(min=1)
     return (crowds / _USUAL_CROWD).rsqrt().float()

@@ -17,8 +17,7 @@ from orient_detect.overlap import iou
 
 from ..datasets.labels import is_squarish
 from ..feed.batch import Batch
-from .adacfps import adacfps
-from .pairs import Background, summed_loss
+from .pairs import Background, Pairs, summed_loss
 
 _OVERLAP_WEIGHT = 4.0
 _QUADRANT_WEIGHT = 0.25
@@ -27,15 +26,20 @@ _bce = partial(binary_cross_entropy_with_logits, reduction="none")
 
 
 def vodet_loss(
-    head: Head, cells: Cells, batch: Batch, background: Background, as_published: bool
+    head: Head,
+    cells: Cells,
+    batch: Batch,
+    positives: Pairs,
+    background: Background,
+    *,
+    as_published: bool,
 ) -> Tensor:
-    positives = adacfps(head, cells, batch)
     truth, predicted = batch.boxes[positives.boxes], head.predict_slots(cells, positives.slots)
     if as_published:
         strides = cells.grid[positives.slots // head.slots % len(cells.grid), 2]
         box_losses, overlaps = _coding_loss(predicted, *atv_encode(truth), strides, 1), None
     else:
-        box_losses = _box_loss(predicted, truth)
+        box_losses = box_loss(predicted, truth)
         overlaps = iou(truth, head.boxes(predicted).detach(), torch)
     classes = one_hot(batch.labels[positives.boxes], predicted.classes.shape[1])
     losses = box_losses + _bce(predicted.classes, classes.float()).sum(1)
@@ -51,7 +55,7 @@ def vodet_loss(
     )
 
 
-def _box_loss(predicted: Predictions, truth: Tensor) -> Tensor:
+def box_loss(predicted: Predictions, truth: Tensor) -> Tensor:
     """A square has two long sides, and L1 would settle between them, 45 degrees off.
 
     So a near-square is scored against the nearer of its two codings.
