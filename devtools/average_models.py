@@ -11,12 +11,11 @@ from tempfile import TemporaryDirectory
 import click
 
 from orient_detect.model_file import open_model
-from orient_detect.networks.weights import load_detector, weight_bytes
+from orient_detect.networks.weights import load_detector
 from orient_detect.whole_file import check_output
-from orient_detect_training.export import replace_card, save_model
-from orient_detect_training.ranges import typical_crops
 from orient_detect_training.sources import DatasetFolder
-from orient_detect_training.validation import Validator
+
+from .calibrated_model import write_calibrated
 
 
 @click.command(help=__doc__)
@@ -45,9 +44,7 @@ def main(
     card = replace(child.card, name=output.stem, training=training)
     with TemporaryDirectory() as scratch:
         split = DatasetFolder(data, None, pixel_sizes).for_training(card, 0, Path(scratch))
-    crops = typical_crops(split.taught.led_by(card.classes), card, has_sketches=False)
-    save_model(weight_bytes(network), card, output, crops)
-    replace_card(output, Validator(split, parent, (1,)).with_all_scenes(open_model(output), "cpu"))
+    write_calibrated(network, card, split, parent, output)
 
 
 if __name__ == "__main__":

@@ -36,33 +36,35 @@ class Trainer:
     team: Team
     seed: int
 
+    def __post_init__(self) -> None:
+        self._epoch_pixels = sum(math.prod(image.size) for image in self.taught.images)
+
     def run(
         self, learner: Learner, keeper: Keeper, should_stop: Callable[[], bool]
     ) -> Iterator[Progress]:
         """Train step by step, from the checkpoint if there is one."""
-        self._epoch_pixels = sum(math.prod(image.size) for image in self.taught.images)
         if state := self.team.from_leader(keeper.checkpoint.load()):
             learner.load_state_dict(state)
             keeper.resume(state)
         spent = learner.spent
         started = time.monotonic() - spent.seconds
-        share, augmentation = self._share_of(spent), None
+        share, augmentation = self.share_of(spent), None
         while True:
             if augmentation != (augmentation := self.recipe.augmentation_at(share)):
                 batches = self.batches(augmentation, learner)
             loss = learner.learn(next(batches), share)
             spent.seconds = time.monotonic() - started
             share, scores = (
-                self.team.from_leader(1 if should_stop() else self._share_of(spent)),
+                self.team.from_leader(1 if should_stop() else self.share_of(spent)),
                 None,
             )
             if self.team.leads:
-                scores = keeper.after_step(learner, self._record(spent), is_last=share == 1)
+                scores = keeper.after_step(learner, self.record(spent), is_last=share == 1)
             yield Progress(share, spent.seconds * (1 / share - 1), loss, scores)
             if share == 1:
                 return
 
-    def _share_of(self, spent: Spent) -> float:
+    def share_of(self, spent: Spent) -> float:
         return self.budget.share_spent(spent.seconds, spent.pixels / self._epoch_pixels)
 
     def batches(self, augmentation: Augmentation, learner: Learner) -> Iterator[Batch]:
@@ -76,7 +78,7 @@ class Trainer:
         is_cuda = team.device.type == "cuda"
         return iter(DataLoader(stream, batch_size=None, num_workers=loaders, pin_memory=is_cuda))
 
-    def _record(self, spent: Spent) -> dict[str, Any]:
+    def record(self, spent: Spent) -> dict[str, Any]:
         return {
             "minutes": round(spent.seconds / 60, 1),
             "epochs": round(spent.pixels / self._epoch_pixels, 2),
