@@ -13,7 +13,7 @@ from orient_detect_training.recipe import RECIPES
 from orient_detect_training.trainer import Trainer
 
 _POLISH = RECIPES["polish"]
-# All batches of a run have one shape, as each shape takes a minute to compile.
+# All batches of a run have one shape, as each shape is compiled anew.
 PUPIL_RECIPE = replace(
     RECIPES["long"],
     rate=2e-3,
