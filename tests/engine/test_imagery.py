@@ -231,10 +231,11 @@ def test_a_source_is_named_without_its_login(address):
     assert public_name(address) == "port.tif"
 
 
-def test_every_real_raster_runs_or_is_refused_as_too_coarse(real_data):
+@pytest.mark.parametrize("is_huge", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_every_real_raster_runs_or_is_refused_as_too_coarse(real_data, is_huge):
     paths = [p for p in (real_data / "rasters").iterdir() if p.suffix in (".tif", ".jpg")]
     assert len(paths) > 10
-    for path in paths:
+    for path in (p for p in paths if (p.name == "palette.tif") == is_huge):
         try:
             found = orient_detect.detect(path)
         except RasterError as error:

@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -113,10 +114,15 @@ def test_the_command_scores_a_model_and_its_report_keeps_text_as_text(cli, tmp_p
     assert "VOC07" in cli("evaluate", "--data", data)
 
 
-def test_the_scores_agree_with_an_independent_scorer(cli, real_data, tmp_path):
-    val = real_data / "dota" / "val"
-    cli("detect", val / "images", "-o", tmp_path, "--format", "dota", "--conf", 0.01)
-    scorer = [sys.executable, real_data.parent / "tools" / "score.py", val / "labelTxt", tmp_path]
+@pytest.mark.parametrize("step", [3, pytest.param(1, marks=pytest.mark.slow)])
+def test_the_scores_agree_with_an_independent_scorer(cli, real_data, tmp_path, step):
+    val, found = tmp_path / "val", tmp_path / "found"
+    for part in ("images", "labelTxt"):
+        (val / part).mkdir(parents=True)
+        for path in sorted((real_data / "dota" / "val" / part).iterdir())[::step]:
+            shutil.copy(path, val / part)
+    cli("detect", val / "images", "-o", found, "--format", "dota", "--conf", 0.01)
+    scorer = [sys.executable, real_data.parent / "tools" / "score.py", val / "labelTxt", found]
     *rows, last = subprocess.check_output(scorer, text=True).splitlines()
     ours = json.loads(cli("evaluate", "--data", val, "--json"))["classes"]
     assert json.loads(last)["core_ap50"] >= 80
