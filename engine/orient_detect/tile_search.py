@@ -80,7 +80,7 @@ class TileSearch:
             winners = steadied(winners, found)
         winners = winners.moved(*tile.window[:2])
         if not self._is_imported:
-            winners = with_overhangs_doubted(winners, image)
+            winners = with_overhangs_doubted(winners, image, tile.window, valid)
         return winners[winners.scores >= self.min_score].moved(0, 0, sweep.reduction)
 
     @property
