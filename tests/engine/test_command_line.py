@@ -106,6 +106,14 @@ def test_a_bad_raster_is_named(refusal, scene_path, tmp_path, damage):
     assert {path.name for path in tmp_path.iterdir()} <= {"bad.tif"}
 
 
+def test_a_raster_with_pixels_of_no_size_is_not_passed_over(refusal, scene, scene_path, tmp_path):
+    flat = write_raster(
+        tmp_path / "flat.tif", scene.pixels, transform=Affine(0, 0, 5e5, 0, 0, 48e5)
+    )
+    message = refusal("detect", scene_path, flat, "-o", tmp_path / "out.gpkg")
+    assert "flat.tif gives its pixels a size of 0" in message
+
+
 @pytest.mark.parametrize("cause", ["damaged", "another kind", "newer"])
 def test_a_bad_model_is_named(refusal, tmp_path, cause):
     model = onnx.load(model_path("vodet"))

@@ -128,6 +128,8 @@ def open_source(raster: RasterFile) -> Source:
         raise RasterError(
             f"{raster.name} holds several images; save the one you want as a GeoTIFF."
         )
+    if dataset.transform.is_degenerate:
+        raise RasterError(f"{raster.name} gives its pixels a size of 0; georeference it again.")
     return Source(raster, stored, dataset)
 
 
