@@ -11,6 +11,7 @@ from .overlap import shared_area
 from .tiles import Rect
 
 _POWER = 3  # at which images cut in four count as many objects as they do whole
+# A grid of 16 by 8 points on a box, in half lengths and half widths from its centre.
 _PROBES = np.array(list(product(np.arange(-15, 16, 2) / 16, np.arange(-7, 8, 2) / 8)))
 
 

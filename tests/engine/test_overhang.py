@@ -21,6 +21,15 @@ def scores_in(image, rows, valid=None):
     return with_overhangs_doubted(found, image, image, valid).scores
 
 
+def found_and_losses(path, monkeypatch, rule, switched_off):
+    """The boxes, and how much score each loses to the rule."""
+    doubted = orient_detect.detect(path)
+    monkeypatch.setattr(overhang, rule, switched_off)
+    plain = orient_detect.detect(path)
+    losses = plain.score.values[best_matches(doubted.geometry, plain.geometry)[1]] - doubted.score
+    return doubted, losses
+
+
 @given(boxes)
 def test_the_share_inside_is_shapelys(box):
     (outline,) = polygons(box)
@@ -48,10 +57,7 @@ def test_a_raster_s_collar_lowers_the_scores_of_the_boxes_on_it(scene, tmp_path,
     pixels[:, :, width:] = 0
     path = write_raster(tmp_path / "collared.tif", pixels, nodata=0)
     data = on_map(shapely.box(-100, -100, width, pixels.shape[1] + 100))
-    doubted = orient_detect.detect(path)
-    monkeypatch.setattr(overhang, "_share_without_data", lambda *_: 0)
-    plain = orient_detect.detect(path)
-    losses = plain.score.values[best_matches(doubted.geometry, plain.geometry)[1]] - doubted.score
+    doubted, losses = found_and_losses(path, monkeypatch, "_share_without_data", lambda *_: 0)
     assert (losses[doubted.within(data)] == 0).all()
     assert losses.max() > 0.02
 
@@ -60,10 +66,7 @@ def test_only_boxes_on_a_raster_s_edge_score_lower(scene, tmp_path, monkeypatch)
     width = int(np.median(scene.boxes["ship"][:, 0])) + 8
     path = write_raster(tmp_path / "cut.tif", scene.pixels[:, :, :width])
     extent = on_map(shapely.box(0, 0, width, scene.pixels.shape[1]))
-    doubted = orient_detect.detect(path)
-    monkeypatch.setattr(overhang, "_POWER", 0)
-    plain = orient_detect.detect(path)
-    losses = plain.score.values[best_matches(doubted.geometry, plain.geometry)[1]] - doubted.score
+    doubted, losses = found_and_losses(path, monkeypatch, "_POWER", 0)
     assert (losses[doubted.within(extent)] == 0).all()
     assert losses.max() > 0.02
     assert doubted.score.min() >= 0.5
